@@ -1,0 +1,91 @@
+"""The heuristic bots."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trash_agents.policy import BasePolicy
+from trash_env.jit import inlined, kernel
+from trash_env.observation import AT_PHASE, AT_SEATS, AT_UNSEEN, can_use_slot
+from trash_env.rules import MAX_SLOTS, Rules
+from trash_env.seeds import below
+from trash_env.state import (
+    DRAW,
+    FINISHED,
+    FIRST_SLOT,
+    N_ACTIONS,
+    SEAT_WIDTH,
+    STANDING,
+    TAKE,
+    WILD,
+    Int8s,
+    Ints,
+    Seeds,
+)
+
+_LOWEST, _AT_RANDOM, _SCARCEST = 0, 1, 2
+
+
+class _Habits(NamedTuple):
+    takes: int
+    """How many usable discards out of four it takes."""
+    slots: int
+
+
+BOTS = {
+    "random": _Habits(2, _AT_RANDOM),
+    "draw-only": _Habits(0, _LOWEST),
+    "greedy": _Habits(4, _LOWEST),
+    "counter": _Habits(4, _SCARCEST),
+    "easy": _Habits(1, _AT_RANDOM),
+    "medium": _Habits(3, _AT_RANDOM),
+}
+
+# For each set of slots: its size, and its members as actions in rising order.
+_MEMBERS = np.arange(1 << MAX_SLOTS)[:, None] >> np.arange(MAX_SLOTS) & 1
+_SIZES = _MEMBERS.sum(axis=1).astype(np.int8)
+_ACTIONS = np.where(_SIZES[:, None], FIRST_SLOT + np.argsort(-_MEMBERS, kind="stable"), DRAW).astype(np.int8)
+
+
+class Bot(BasePolicy):
+    def __init__(self, name: str, rules: Rules, seed: int | None = None) -> None:
+        super().__init__(rules, seed)
+        self._habits = BOTS[name]
+
+    def act_with_noise(self, observations: Int8s, masks: Int8s, noise: Seeds) -> Ints:
+        actions = np.empty(len(masks), np.int64)
+        _act(observations, masks, noise, *self._habits, self.rules.locked_wilds, actions)
+        return actions
+
+
+@kernel
+def _act(
+    observations: Int8s, masks: Int8s, noise: Seeds, takes: int, slots: int, locked_wilds: bool, actions: Ints
+) -> None:
+    for row in range(len(masks)):
+        legal = 0
+        for action in range(FIRST_SLOT, N_ACTIONS):
+            legal |= (masks[row, action] != 0) << (action - FIRST_SLOT)
+        # Written without branches on the kind of decision, which a processor cannot predict.
+        slot_action = _ACTIONS[legal, below(noise[row], _SIZES[legal]) if slots == _AT_RANDOM else 0]
+        actions[row] = slot_action + TAKE * (
+            (masks[row, TAKE] != 0) & (below(noise[row], 4) < takes) & (legal == 0)
+        )
+        if slots == _SCARCEST and legal and observations[row, AT_PHASE] == WILD:
+            actions[row] = FIRST_SLOT + _scarcest(observations, row, legal, locked_wilds)
+
+
+@inlined
+def _scarcest(observations: Int8s, row: int, legal: int, locked_wilds: bool) -> int:
+    """The slot with the fewest unseen copies; then one that no opponent can use; then the lowest."""
+    best, best_cost = 0, 1 << 30
+    for slot in range(MAX_SLOTS):
+        if legal >> slot & 1:
+            contested = False
+            for start in range(AT_SEATS + SEAT_WIDTH, observations.shape[1], SEAT_WIDTH):
+                playing = observations[row, start + STANDING] != FINISHED
+                contested |= playing & can_use_slot(observations[row, start + slot], locked_wilds)
+            cost = 2 * observations[row, AT_UNSEEN + slot] + contested
+            if cost < best_cost:
+                best, best_cost = slot, cost
+    return best

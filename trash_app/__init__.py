@@ -1,0 +1,1 @@
+"""The command line, the terminal game and the web game."""

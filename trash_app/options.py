@@ -1,0 +1,28 @@
+"""Options that several commands share. Counts are read as text, so that `1e6` works."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from trash_env import Rules
+
+RulesOption = Annotated[
+    str | None,
+    typer.Option(
+        "--rules", metavar="NAME|FILE", help="classic (the default), school, family, locked or a TOML file."
+    ),
+]
+SetOption = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one option; may be repeated.")
+]
+SeedOption = Annotated[str | None, typer.Option("--seed", metavar="N", help="Makes the run repeatable.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+
+
+def chosen_rules(rules: str | None, assignments: list[str] | None) -> "Rules":
+    from trash_env import make_rules
+    from trash_env.rules import Rules
+    from trash_env.settings import named, parse_assignments
+
+    return make_rules(rules or "classic", **named(parse_assignments(assignments or []), Rules.model_fields))

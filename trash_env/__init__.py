@@ -1,0 +1,41 @@
+"""The card game Trash (Garbage) as reinforcement-learning environments.
+
+The names in `__all__` are the public surface; the modules are internal.
+"""
+
+import gymnasium
+import pettingzoo
+
+from trash_env.aec import TrashEnv
+from trash_env.batch import Batch, Step
+from trash_env.errors import IllegalMove, InputError
+from trash_env.events import Event
+from trash_env.game import Game
+from trash_env.policy import Policy
+from trash_env.rules import Rules, make_rules
+from trash_env.view import View
+
+__all__ = [
+    "Batch",
+    "Event",
+    "Game",
+    "IllegalMove",
+    "InputError",
+    "Policy",
+    "Rules",
+    "Step",
+    "View",
+    "env",
+    "make_rules",
+]
+
+env = TrashEnv
+
+gymnasium.register(
+    "Trash-v0",
+    entry_point="trash_env.single_seat:TrashGymEnv",
+    vector_entry_point="trash_env.single_seat:TrashVectorEnv",
+)
+# Older PettingZoo, which some trainers pin, has no registry.
+if hasattr(pettingzoo, "register"):
+    pettingzoo.register("aec", "trash_env/trash-v0", entry_point="trash_env:env")

@@ -1,0 +1,74 @@
+"""The boundary at which actions are checked, because compiled code checks nothing."""
+
+import operator
+import reprlib
+from typing import Any
+
+import numpy as np
+
+from trash_env.errors import IllegalMove, InputError
+from trash_env.jit import kernel
+from trash_env.settings import choose
+from trash_env.state import N_ACTIONS, Ints
+
+ACTION_NAMES = ("draw", "take", *(f"slot {slot}" for slot in range(1, 11)))
+
+
+def loses_on_illegal(illegal: str) -> bool:
+    return choose(illegal, ("raise", "lose"), "value for illegal:") == "lose"
+
+
+def checked_action(action: Any, count: int = N_ACTIONS) -> int:
+    """The action as an int. It need not be legal."""
+    try:
+        number = -1 if isinstance(action, bool) else operator.index(action)
+    except TypeError:
+        number = -1
+    if not 0 <= number < count:
+        raise InputError(f"{reprlib.repr(action)} is no action. Actions are integers from 0 to {count - 1}.")
+    return number
+
+
+def checked_actions(actions: object, count: int) -> Ints:
+    """One action a game, as a contiguous int64 array. They need not be legal."""
+    try:
+        array = np.asarray(actions)
+    except ValueError:
+        array = np.empty(0, object)
+    if array.shape != (count,) or array.dtype.kind not in "iu":
+        raise InputError(f"Expected {count} integer actions, not {array.dtype} of shape {array.shape}.")
+    numbers = np.ascontiguousarray(array, np.int64)
+    game = _first_out_of_range(numbers)
+    if game >= 0:
+        raise InputError(f"{array[game]} (game {game}) is no action. Actions are from 0 to {N_ACTIONS - 1}.")
+    return numbers
+
+
+def illegal_move(action: int, legal_bits: int, who: str) -> IllegalMove:
+    legal = [f"{number} ({name})" for number, name in enumerate(ACTION_NAMES) if legal_bits >> number & 1]
+    return IllegalMove(
+        f"Action {action} ({ACTION_NAMES[action]}) is illegal for {who}. Legal now: {', '.join(legal)}."
+    )
+
+
+def refuse_illegal(actions: Ints, legal_bits: Ints, who: str = "game {}") -> None:
+    """Raise `IllegalMove` for the first action whose bit is not set."""
+    game = _first_illegal(actions, legal_bits)
+    if game >= 0:
+        raise illegal_move(actions[game], legal_bits[game], who.replace("{}", str(game)))
+
+
+@kernel
+def _first_out_of_range(actions: Ints) -> int:
+    for game in range(len(actions)):
+        if not 0 <= actions[game] < N_ACTIONS:
+            return game
+    return -1
+
+
+@kernel
+def _first_illegal(actions: Ints, legal_bits: Ints) -> int:
+    for game in range(len(actions)):
+        if not legal_bits[game] >> actions[game] & 1:
+            return game
+    return -1

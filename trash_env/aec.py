@@ -1,0 +1,180 @@
+"""The PettingZoo AEC environment."""
+
+import copy
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from trash_env import engine
+from trash_env.actions import checked_action, illegal_move, loses_on_illegal
+from trash_env.cards import N_RANKS, RANK_BITS
+from trash_env.dealing import start_games
+from trash_env.errors import InputError
+from trash_env.jit import kernel
+from trash_env.observation import observation_high, observe_seat
+from trash_env.render import RENDER_FPS, RENDER_MODES, checked_render_mode, render_game, seat_names
+from trash_env.rules import MAX_SLOTS, RulesLike, make_rules
+from trash_env.seeds import checked_seed, game_seeds
+from trash_env.state import DEFAULT_MAX_TURNS, MAX_CARDS, N_ACTIONS, OVER, Int8s, States, new_states
+
+_GAME_OVER, _ILLEGAL = -1, -2
+
+
+class TrashEnv(AECEnv):  # type: ignore[type-arg]
+    """Trash for the agents `player_0`, `player_1`, ... Other keywords are options of the rules.
+
+    It checks order and bounds itself, so it needs none of PettingZoo's wrappers, which would halve its speed.
+    """
+
+    metadata: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
+        "name": "trash_v0",
+        "render_modes": list(RENDER_MODES),
+        "render_fps": RENDER_FPS,
+        "is_parallelizable": False,
+    }
+
+    def __init__(
+        self,
+        rules: RulesLike = "classic",
+        *,
+        render_mode: str | None = None,
+        illegal: str = "raise",
+        max_turns: int = DEFAULT_MAX_TURNS,
+        **options: Any,
+    ) -> None:
+        self.rules = make_rules(rules, **options)
+        self.render_mode = checked_render_mode(render_mode)
+        self._loses = loses_on_illegal(illegal)
+        self._states = new_states(1, self.rules, max_turns)
+        self._dealt = False
+        players = self.rules.players
+        self.possible_agents = seat_names(players)
+        self.agents = []
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        high = observation_high(players)
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=spaces.Box(0, high, dtype=np.int8),
+                action_mask=spaces.Box(0, 1, (N_ACTIONS,), np.int8),
+            )
+            for agent in self.possible_agents
+        }
+        self.action_spaces = {agent: spaces.Discrete(N_ACTIONS) for agent in self.possible_agents}
+        hidden = np.full(players * MAX_SLOTS + MAX_CARDS, N_RANKS, np.int8)
+        self.state_space = spaces.Box(0, np.concatenate([high, hidden]), dtype=np.int8)
+
+    def __copy__(self) -> "TrashEnv":
+        return copy.deepcopy(self)
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """Start a game. `options` may give the first round's `deck`, `sizes` and `first`."""
+        seeds = None if seed is None and self._dealt else game_seeds(checked_seed(seed), 1)
+        start_games(self._states, self.rules, seeds, options)
+        self._dealt = True
+        self.agents = list(self.possible_agents)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos = {agent: {} for agent in self.agents}
+        self.agent_selection = self.agents[self._states["seat"][0]]
+        self._over = False
+        self._scores = [0.0] * len(self.agents)
+        if self.render_mode == "human":
+            self.render()
+
+    def observe(self, agent: str) -> dict[str, Int8s]:
+        if not self._dealt:
+            raise _not_reset()
+        if agent not in self._seats:
+            raise InputError(f"Unknown agent {agent!r}. Choose from: {', '.join(self._seats)}.")
+        return observe_seat(self._states, self._seats[agent], len(self._seats))
+
+    def step(self, action: Any) -> None:
+        if not self.agents:
+            raise _not_reset()
+        if self._over:
+            self._was_dead_step(action)
+            return
+        agent = self.agent_selection
+        number = checked_action(action)
+        seat = _step(self._states, number, self._loses)
+        if seat == _ILLEGAL and not self._loses:
+            raise illegal_move(number, _legal_bits(self._states), agent)
+        # With several players every reward is 0 until the end, so there is nothing to clear or add.
+        if seat < 0 or len(self.agents) == 1:
+            self._cumulative_rewards[agent] = 0.0
+            self._pay()
+        if seat >= 0:
+            self.agent_selection = self.agents[seat]
+        else:
+            self._end(agent if seat == _ILLEGAL else None)
+        if self.render_mode == "human":
+            self.render()
+
+    def state(self) -> Int8s:
+        """Everything, for a centralised critic: `player_0`'s observation, the face-down cards, the stock."""
+        seen = self.observe(self.possible_agents[0])["observation"]
+        game, players = self._states[0], self.rules.players
+        face_down = game["face_down"][:players, None] >> np.arange(MAX_SLOTS) & 1
+        slots = face_down * (1 + (game["slot_cards"][:players] & RANK_BITS))
+        stock = 1 + (game["cards"][game["stock_at"] : game["n_cards"]] & RANK_BITS)
+        return np.concatenate([seen, slots.ravel(), stock, np.zeros(MAX_CARDS - len(stock))]).astype(np.int8)
+
+    def render(self) -> Any:
+        if not self._dealt:
+            raise _not_reset()
+        return render_game(self._states, 0, self.render_mode)
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def _pay(self) -> None:
+        scores = [seat_score(self._states, seat) for seat in range(len(self.agents))]
+        self.rewards = {agent: scores[seat] - self._scores[seat] for agent, seat in self._seats.items()}
+        self._scores = scores
+        self._accumulate_rewards()
+
+    def _end(self, offender: str | None) -> None:
+        self._over = True
+        truncated = bool(self._states["truncated"][0])
+        self.truncations = dict.fromkeys(self.agents, truncated)
+        self.terminations = dict.fromkeys(self.agents, not truncated)
+        if offender:
+            self.infos = {agent: {"illegal_move": True, "offender": offender} for agent in self.agents}
+
+
+def _not_reset() -> InputError:
+    return InputError("No game is running. Call reset() first.")
+
+
+@kernel
+def _step(states: States, action: int, loses: bool) -> int:
+    """Play the action if it is legal. Returns the seat to move next, _GAME_OVER or _ILLEGAL."""
+    game = states[0]
+    if not engine.legal_bits(game) >> action & 1:
+        if loses:
+            engine.forfeit(game, game.seat)
+        return _ILLEGAL
+    engine.play(game, action)
+    return _GAME_OVER if game.phase == OVER else game.seat  # type: ignore[no-any-return]
+
+
+@kernel
+def _legal_bits(states: States) -> int:
+    return engine.legal_bits(states[0])
+
+
+@kernel
+def seat_score(states: States, seat: int) -> float:
+    """All the reward that this seat has had in the first of `states`."""
+    return engine.score(states[0], seat)

@@ -1,0 +1,146 @@
+"""Thousands of games a call, with every seat played by the caller."""
+
+import copy
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from trash_env import engine
+from trash_env.actions import checked_actions, loses_on_illegal, refuse_illegal
+from trash_env.dealing import start_games
+from trash_env.errors import InputError
+from trash_env.jit import kernel
+from trash_env.observation import empty_decisions, observe_movers, write_mask, write_observation
+from trash_env.rules import RulesLike, make_rules
+from trash_env.seeds import checked_seed, game_seeds
+from trash_env.state import (
+    DEFAULT_MAX_TURNS,
+    N_ACTIONS,
+    OVER,
+    Bools,
+    Floats,
+    Int8s,
+    Ints,
+    States,
+    new_states,
+)
+from trash_env.threads import split_among_threads, thread_count
+
+
+class Step(NamedTuple):
+    """Fresh arrays with a row for each game. Where `done`, the first three describe the next game."""
+
+    observation: Int8s
+    action_mask: Int8s
+    seat: Int8s
+    """Who is to move, and so whose observation and mask these are."""
+    rewards: Floats
+    """Games by seats."""
+    done: Bools
+    """The game ended in any way."""
+    truncated: Bools
+    """It ended at `max_turns`."""
+    illegal: Bools
+    """It ended by an illegal move, under `illegal="lose"`."""
+
+
+class Batch:
+    """Many independent games that step together. A finished game restarts at once.
+
+    `threads=0` uses every core; results are the same for any number. Other keywords are options of the rules.
+    """
+
+    def __init__(
+        self,
+        games: int,
+        rules: RulesLike = "classic",
+        seed: int | None = None,
+        *,
+        illegal: str = "raise",
+        max_turns: int = DEFAULT_MAX_TURNS,
+        threads: int = 1,
+        **options: Any,
+    ) -> None:
+        self.rules = make_rules(rules, **options)
+        self._loses = loses_on_illegal(illegal)
+        self._threads = thread_count(threads)
+        self._seed = checked_seed(seed)
+        self._states = new_states(games, self.rules, max_turns)
+        self._legal: Ints | None = None
+
+    def __len__(self) -> int:
+        return len(self._states)
+
+    def __copy__(self) -> "Batch":
+        return copy.deepcopy(self)
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Step:
+        """Start every game: from `seed`, or else the batch's own at first and the next games after that."""
+        if seed is None and self._legal is None:
+            seed = self._seed
+        seeds = None if seed is None else game_seeds(checked_seed(seed), len(self))
+        start_games(self._states, self.rules, seeds, options)
+        step = self._blank_step(*observe_movers(self._states, self.rules.players))
+        step.seat[:] = self._states["seat"]
+        self._legal = step.action_mask @ (1 << np.arange(N_ACTIONS))
+        return step
+
+    def step(self, actions: ArrayLike) -> Step:
+        """Play one action in each game. If any is refused, no game moves."""
+        legal = self._legal
+        if legal is None:
+            raise InputError("Call reset() before step().")
+        chosen = checked_actions(actions, len(legal))
+        if not self._loses:
+            refuse_illegal(chosen, legal)
+        step = self._blank_step(*empty_decisions(len(legal), self.rules.players))
+        split_among_threads(
+            lambda start, stop: _step(self._states, legal, chosen, start, stop, *step),
+            len(legal),
+            self._threads,
+        )
+        return step
+
+    def _blank_step(self, observations: Int8s, masks: Int8s) -> Step:
+        games = len(masks)
+        rewards = np.zeros((games, self.rules.players), np.float32)
+        return Step(observations, masks, np.empty(games, np.int8), rewards, *np.zeros((3, games), np.bool_))
+
+
+@kernel
+def _step(
+    states: States,
+    legal: Ints,
+    actions: Ints,
+    start: int,
+    stop: int,
+    observations: Int8s,
+    masks: Int8s,
+    seats: Int8s,
+    rewards: Floats,
+    done: Bools,
+    truncated: Bools,
+    illegal: Bools,
+) -> None:
+    for index in range(start, stop):
+        game = states[index]
+        before = engine.score(game, 0)
+        if legal[index] >> actions[index] & 1:
+            engine.play(game, actions[index])
+        else:
+            engine.forfeit(game, game.seat)
+            illegal[index] = True
+        if game.phase == OVER or game.players == 1:
+            for seat in range(game.players):
+                rewards[index, seat] = engine.score(game, seat) - before
+        if game.phase == OVER:
+            done[index] = True
+            truncated[index] = game.truncated
+            engine.start_next_game(game)
+            engine.settle(game)
+        seats[index] = game.seat
+        bits = legal[index] = engine.legal_bits(game)
+        write_observation(game, game.seat, observations, index)
+        write_mask(bits, masks, index)

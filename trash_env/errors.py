@@ -1,0 +1,9 @@
+"""The errors that a user can put right."""
+
+
+class InputError(ValueError):
+    """Bad input. The message is one line that names the cause."""
+
+
+class IllegalMove(InputError):
+    """An action that the mask rules out. The game is unchanged."""

@@ -1,0 +1,117 @@
+"""Reading files as people really save them, and writing them so that nothing is lost."""
+
+import codecs
+import json
+import os
+import tomllib
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from trash_env.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+MAX_TEXT_BYTES = 4_000_000
+MAX_NESTING = 20
+
+
+def user_path(path: PathLike) -> Path:
+    """The path with a leading `~` expanded."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's version raises on "~nobody")
+
+
+def read_bytes(path: PathLike, limit: int) -> bytes:
+    """A whole file of at most `limit` bytes."""
+    try:
+        with user_path(path).open("rb") as file:
+            too_large = os.fstat(file.fileno()).st_size > limit
+            data = b"" if too_large else file.read(limit + 1)
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such file. Check the path.") from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', error)}.") from None
+    if too_large or len(data) > limit:
+        raise InputError(f"{path}: the file is larger than the limit of {limit // 10**6} MB.")
+    return data
+
+
+def write_atomically(path: PathLike, data: bytes) -> Path:
+    """Replace the file in one step, so that a crash leaves either the old file or the new."""
+    target = user_path(path)
+    draft = target.parent / f".{uuid.uuid4().hex}.partial"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
+    return target
+
+
+def decode(data: bytes) -> str:
+    """Text from UTF-8, UTF-16, UTF-32 or Windows-1252, with or without a byte-order mark."""
+    encoding = json.detect_encoding(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError:
+        if data.startswith(codecs.BOM_UTF8) or not encoding.startswith("utf-8"):
+            raise
+        text = data.decode("cp1252")
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+
+
+def read_toml(path: PathLike) -> dict[str, Any]:
+    return parse_toml(read_bytes(path, MAX_TEXT_BYTES), str(path))
+
+
+def read_json(path: PathLike) -> dict[str, Any]:
+    return parse_json(read_bytes(path, MAX_TEXT_BYTES), str(path))
+
+
+def parse_toml(data: bytes, source: str) -> dict[str, Any]:
+    return _parse(data, source, "TOML", tomllib.loads)
+
+
+def parse_json(data: bytes, source: str) -> dict[str, Any]:
+    return _parse(data, source, "JSON", lambda text: json.loads(text, object_pairs_hook=_without_repeats))
+
+
+def _parse(data: bytes, source: str, language: str, loads: Callable[[str], Any]) -> dict[str, Any]:
+    too_deep = InputError(f"{source}: nested deeper than the limit of {MAX_NESTING} levels.")
+    try:
+        parsed = loads(decode(data))
+    except UnicodeDecodeError:
+        raise InputError(f"{source}: not a text file. Save it as UTF-8.") from None
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:
+        raise InputError(f"{source}: not valid {language}: {error}.") from None
+    if not isinstance(parsed, dict):
+        raise InputError(f"{source}: expected a {language} object with named keys.")
+    if _deeper_than(parsed, MAX_NESTING):
+        raise too_deep
+    return parsed
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in table:
+            raise ValueError(f"the key {key!r} is given twice")
+        table[key] = value
+    return table
+
+
+def _deeper_than(value: Any, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    children = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_deeper_than(child, levels - 1) for child in children)

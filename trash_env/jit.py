@@ -1,0 +1,96 @@
+"""Typed numba decorators, with a disk cache that cannot go stale."""
+
+import functools
+import hashlib
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OWN_IMPORT = re.compile(rb"^from (trash_\w+)([\w.]*) import (.*)", re.MULTILINE)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL."""
+    folder = _cache_folder(Path(function.__code__.co_filename))
+    # numba reads the folder as it decorates, so other libraries keep theirs.
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        compiled = numba.njit(function, cache=folder is not None, nogil=True, error_model="numpy")
+    finally:
+        numba.config.CACHE_DIR = theirs
+    return cast(Function, compiled)
+
+
+def inlined(function: Function) -> Function:
+    """Compile a function into the kernels that call it. Python must never call it."""
+    return cast(Function, _internal(function, forceinline=True))
+
+
+def subroutine(function: Function) -> Function:
+    """As `inlined`, but left as a call: for code that is long or seldom reached."""
+    return cast(Function, _internal(function))
+
+
+# Without the runtime (_nrt) a function cannot allocate, and pays for no reference counts.
+_internal: Any = functools.partial(
+    numba.njit, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy"
+)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _copy_bytes(_: Any, target: Any, target_at: Any, source: Any, source_at: Any, count: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        def address(position: int) -> Any:
+            array = context.make_array(signature.args[position])(context, builder, values[position])
+            return builder.gep(array.data, [values[position + 1]])
+
+        cgutils.raw_memcpy(builder, address(0), address(2), values[4], 1)
+
+    return numba.void(target, numba.intp, source, numba.intp, numba.intp), generate
+
+
+copy_bytes: Callable[[Any, int, Any, int, int], None] = _copy_bytes
+"""memcpy(target, at, source, at, count) on contiguous int8 arrays. numba would copy byte by byte."""
+
+
+@functools.cache
+def _cache_folder(source: Path) -> Path | None:
+    """A writable folder for this file's kernels, or None if there is none.
+
+    numba watches only the file of the kernel itself, not its callees and constants, nor the bounds-check flag.
+    """
+    digest = hashlib.sha256(f"{numba.config.BOUNDSCHECK}".encode())
+    for path in sorted(_with_imports(source, set())):
+        digest.update(path.read_bytes())
+    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("trash-env")
+    folder = Path(root, f"{source.stem}-{digest.hexdigest()[:16]}")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return None
+    return folder
+
+
+def _with_imports(source: Path, found: set[Path]) -> set[Path]:
+    """Add `source` to `found`, and every module of ours that it imports, directly or not."""
+    if source not in found and source.is_file():
+        found.add(source)
+        for package, rest, names in _OWN_IMPORT.findall(source.read_bytes()):
+            module = Path(sys.modules[package.decode()].__path__[0], *rest.decode().split("."))
+            _with_imports(module.with_suffix(".py"), found)
+            if module.is_dir():
+                for name in re.findall(r"\w+", names.decode()):
+                    _with_imports(module / f"{name}.py", found)
+    return found

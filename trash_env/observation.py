@@ -1,0 +1,146 @@
+"""What a seat sees, and its mask. docs/environment.md has the table of indexes."""
+
+import numpy as np
+
+from trash_env.cards import JACK, JOKER, N_RANKS, NO_CARD, RANK_BITS
+from trash_env.engine import legal_bits, seat_after, top_discard
+from trash_env.errors import InputError
+from trash_env.jit import copy_bytes, inlined, kernel
+from trash_env.rules import MAX_DECKS, MAX_SLOTS
+from trash_env.state import (
+    EMPTY,
+    FACE_DOWN,
+    FAILED,
+    HOLDS_WILD,
+    LIFTED,
+    MAX_CARDS,
+    N_ACTIONS,
+    NOBODY,
+    PILE,
+    RESTOCK,
+    SEAT_WIDTH,
+    STARTER,
+    UNSEEN,
+    Int8s,
+    State,
+    States,
+)
+
+OBSERVATION_VERSION = 0
+
+# Seats are counted from the observer. The winner, the hand and the top are 0 for none, else 1 + the value.
+AT_PHASE, AT_TO_MOVE, AT_FIRST, AT_WINNER, AT_HAND, AT_TOP, AT_STOCK_TENS, AT_STOCK_UNITS = range(8)
+AT_COUNTS = 8
+AT_UNSEEN, AT_PILE, AT_RESTOCK = (AT_COUNTS + row * N_RANKS for row in (UNSEEN, PILE, RESTOCK))
+AT_SEATS = AT_COUNTS + 3 * N_RANKS
+
+_MASKS = (np.arange(1 << N_ACTIONS)[:, None] >> np.arange(N_ACTIONS) & 1).astype(np.int8)
+
+
+def observation_size(players: int) -> int:
+    return AT_SEATS + players * SEAT_WIDTH
+
+
+def observation_high(players: int) -> Int8s:
+    """The largest value of each entry, under any rules. The smallest is 0."""
+    last_seat = max(players - 1, 1)  # Gymnasium warns of a bound that equals the other
+    header = [STARTER, last_seat, last_seat, players, N_RANKS, N_RANKS, MAX_CARDS // 10, 9]
+    counts = [4 * MAX_DECKS] * JOKER + [2 * MAX_DECKS]
+    seat = [HOLDS_WILD + JOKER - JACK] * MAX_SLOTS + [MAX_SLOTS, MAX_SLOTS, 1, FAILED]
+    return np.array(header + counts * 3 + seat * players, np.int8)
+
+
+@inlined
+def _counted_from(observer: int, seat: int, players: int) -> int:
+    return seat - observer + (players if seat < observer else 0)
+
+
+@inlined
+def _card_code(card: int) -> int:
+    return 0 if card == NO_CARD else 1 + (card & RANK_BITS)
+
+
+@inlined
+def write_observation(game: State, observer: int, out: Int8s, row: int) -> None:
+    """Write what `observer` sees to out[row]."""
+    players = game.players
+    stock = game.n_cards - game.stock_at
+    out[row, AT_PHASE] = game.phase
+    out[row, AT_TO_MOVE] = _counted_from(observer, game.seat, players)
+    out[row, AT_FIRST] = _counted_from(observer, game.first, players)
+    out[row, AT_WINNER] = 0 if game.winner == NOBODY else 1 + _counted_from(observer, game.winner, players)
+    out[row, AT_HAND] = _card_code(game.hand) if game.phase < LIFTED else 0
+    out[row, AT_TOP] = _card_code(top_discard(game))
+    out[row, AT_STOCK_TENS] = stock // 10
+    out[row, AT_STOCK_UNITS] = stock % 10
+    start = row * out.shape[1]
+    copy_bytes(out, start + AT_COUNTS, game.counts, 0, 3 * N_RANKS)
+    seat = observer
+    for position in range(players):
+        copy_bytes(out, start + AT_SEATS + position * SEAT_WIDTH, game.seats, seat * SEAT_WIDTH, SEAT_WIDTH)
+        seat = seat_after(game, seat)
+
+
+@inlined
+def write_mask(bits: int, out: Int8s, row: int) -> None:
+    """Write a set of actions to out[row]."""
+    copy_bytes(out, row * N_ACTIONS, _MASKS, bits * N_ACTIONS, N_ACTIONS)
+
+
+@inlined
+def write_decision(game: State, observations: Int8s, masks: Int8s, row: int) -> None:
+    """Write what the player to move sees and may do."""
+    write_observation(game, game.seat, observations, row)
+    write_mask(legal_bits(game), masks, row)
+
+
+@inlined
+def can_use_slot(slot_code: int, locked_wilds: bool) -> bool:
+    """Whether a slot that is observed as `slot_code` takes its number."""
+    return (slot_code == FACE_DOWN) | (slot_code == EMPTY) | ((slot_code >= HOLDS_WILD) & (not locked_wilds))
+
+
+@kernel
+def _observe_movers(states: States, observations: Int8s, masks: Int8s) -> None:
+    for index in range(len(states)):
+        write_decision(states[index], observations, masks, index)
+
+
+@kernel
+def _observe_seat(states: States, seat: int, observation: Int8s, mask: Int8s) -> None:
+    game = states[0]
+    write_observation(game, seat, observation[None], 0)
+    write_mask(legal_bits(game) if seat == game.seat else 0, mask, 0)
+
+
+def observe_seat(states: States, seat: int, players: int) -> dict[str, Int8s]:
+    """What one seat sees in the first of `states`, and its mask."""
+    observation, mask = np.empty(observation_size(players), np.int8), np.empty(N_ACTIONS, np.int8)
+    _observe_seat(states, seat, observation, mask)
+    return {"observation": observation, "action_mask": mask}
+
+
+def empty_decisions(count: int, players: int) -> tuple[Int8s, Int8s]:
+    """Fresh arrays for `count` observations and their masks."""
+    return np.empty((count, observation_size(players)), np.int8), np.empty((count, N_ACTIONS), np.int8)
+
+
+def observe_movers(states: States, players: int) -> tuple[Int8s, Int8s]:
+    """The observation and mask of the player to move in each game."""
+    observations, masks = empty_decisions(len(states), players)
+    _observe_movers(states, observations, masks)
+    return observations, masks
+
+
+def checked_decisions(observations: object, masks: object, players: int) -> tuple[Int8s, Int8s]:
+    """A policy's input as contiguous int8 batches. One unbatched decision becomes a batch of one."""
+    seen, legal = np.atleast_2d(np.asarray(observations)), np.atleast_2d(np.asarray(masks))
+    width = observation_size(players)
+    if seen.shape[1:] != (width,) or seen.dtype.kind not in "iuf":
+        raise InputError(
+            f"This policy is for {players} players and takes numbers of shape (games, {width}), not "
+            f"{seen.dtype} of shape {seen.shape}. Load it with the rules of the table."
+        )
+    if legal.shape != (len(seen), N_ACTIONS) or legal.dtype.kind not in "biuf":
+        raise InputError(f"Expected masks of shape {(len(seen), N_ACTIONS)}, not {legal.shape}.")
+    return np.ascontiguousarray(seen, np.int8), np.ascontiguousarray(legal, np.int8)

@@ -1,0 +1,56 @@
+"""The game record: a small JSON file from which a game replays exactly."""
+
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from trash_env.errors import InputError
+from trash_env.rules import Rules, make_rules
+from trash_env.seeds import MAX_SEED
+from trash_env.settings import Count, Settings, check_version
+from trash_env.state import DEFAULT_MAX_TURNS
+
+RECORD_FORMAT = "trash-env game"
+RECORD_VERSION = 1
+MAX_MOVES = 200_000
+MAX_NAME_LENGTH = 200
+
+
+def _rules_in_place(rules: object) -> Rules:
+    """A preset's name or a table of options. Data that is passed around never names a file."""
+    if isinstance(rules, Rules):
+        return rules
+    if not isinstance(rules, str | dict):
+        raise InputError("expected a preset's name or a table of options.")
+    return make_rules({"preset": rules} if isinstance(rules, str) else rules)
+
+
+InlineRules = Annotated[Rules, BeforeValidator(_rules_in_place)]
+Seed = Annotated[Count, Field(ge=0, le=MAX_SEED)]
+
+
+class Reshuffle(Settings):
+    """The hidden cards were dealt anew from this seed, before the move with this index."""
+
+    before_move: Count = Field(ge=0)
+    seed: Seed
+
+
+class Record(Settings):
+    format: Literal["trash-env game"]
+    version: Annotated[
+        int, BeforeValidator(lambda given: check_version(given, RECORD_VERSION, "game record"))
+    ]
+    rules: InlineRules
+    seed: Seed
+    options: dict[str, Any] = Field(default_factory=dict)
+    max_turns: Count = DEFAULT_MAX_TURNS
+    names: tuple[Annotated[str, Field(max_length=MAX_NAME_LENGTH)], ...] = ()
+    reshuffles: tuple[Reshuffle, ...] = Field((), max_length=MAX_MOVES)
+    moves: tuple[Count, ...] = Field(max_length=MAX_MOVES)
+
+    def to_bytes(self) -> bytes:
+        """JSON with one key a line."""
+        pairs = (f' "{key}": {json.dumps(value)}' for key, value in self.model_dump(mode="json").items())
+        return ("{\n" + ",\n".join(pairs) + "\n}\n").encode()

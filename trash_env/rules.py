@@ -1,0 +1,140 @@
+"""The options of the game, its presets, and which tables can be played."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from trash_env.cards import JACK, JOKER, RANKS, parse_rank
+from trash_env.errors import InputError
+from trash_env.files import PathLike, read_toml, user_path
+from trash_env.settings import Count, Settings, canonical, check_version, choose, count_between, named
+
+MAX_PLAYERS = 6
+MAX_SLOTS = 10
+MAX_DECKS = 3
+RULES_FILE_VERSION = 1
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "classic": {},
+    "school": {"shrink": False, "wilds": (), "opening": "flip", "keep_top": True},
+    "family": {"wilds": ("K",), "jokers": True, "keep_top": True, "last_turn": True, "reveal": "rearrange"},
+    "locked": {"locked_wilds": True},
+}
+
+
+def _wild_names(typed: object) -> tuple[str, ...]:
+    if isinstance(typed, str):
+        typed = [] if canonical(typed) == "none" else re.findall(r"[^\s,\[\]'\"]+", typed)
+    if not isinstance(typed, list | tuple | set | frozenset):
+        raise InputError("expected a list out of J, Q and K.")
+    ranks = sorted({parse_rank(name) for name in typed})
+    for rank in ranks:
+        if not JACK <= rank < JOKER:
+            hint = " Jokers are always wild: set jokers=true." if rank == JOKER else ""
+            raise InputError(f"only J, Q and K can be made wild, not {RANKS[rank]}.{hint}")
+    return tuple(RANKS[rank] for rank in ranks)
+
+
+class Rules(Settings):
+    """Every option of one table; the defaults are `classic`. Build it with `make_rules`."""
+
+    players: Count = Field(2, ge=1, le=MAX_PLAYERS)
+    decks: Count = Field(1, ge=1, le=MAX_DECKS)
+    layout: Count = Field(MAX_SLOTS, ge=1, le=MAX_SLOTS)
+    shrink: bool = True
+    wilds: Annotated[tuple[str, ...], BeforeValidator(_wild_names)] = ("J",)
+    jokers: bool = False
+    locked_wilds: bool = False
+    ace_finish: bool = False
+    opening: Literal["draw", "flip"] = "draw"
+    starter: bool = False
+    keep_top: bool = False
+    last_turn: bool = False
+    reveal: Literal["none", "in_place", "rearrange"] = "none"
+    next_first: Literal["winner", "loser", "rotate"] = "winner"
+
+    @model_validator(mode="after")
+    def _refuse_a_table_that_can_lock(self) -> Self:
+        if 4 * self.decks <= self.players:
+            raise InputError(
+                f"With {self.players} players and decks={self.decks} a round can lock for ever, because "
+                f"every copy of a rank can be out of reach. Set decks to {self.players // 4 + 1} or more."
+            )
+        return self
+
+    @property
+    def wild_ranks(self) -> tuple[int, ...]:
+        return (*map(RANKS.index, self.wilds), *[JOKER] * self.jokers)
+
+    @property
+    def copies(self) -> tuple[int, ...]:
+        """How many cards of each rank the table has."""
+        return (*[4 * self.decks] * JOKER, 2 * self.decks * self.jokers)
+
+    @property
+    def can_tie(self) -> bool:
+        """Whether a round can have several finishers."""
+        return self.players > 1 and (self.last_turn or self.reveal != "none")
+
+    def differences(self, other: "Rules") -> dict[str, Any]:
+        """The options in which these rules differ from `other`, with their values here."""
+        theirs = other.model_dump(mode="json")
+        return {key: value for key, value in self.model_dump(mode="json").items() if value != theirs[key]}
+
+    def as_preset(self) -> tuple[str, dict[str, Any]]:
+        """The closest preset, and the options that turn it into these rules."""
+        changes = {name: self.differences(make_rules(name, players=self.players)) for name in PRESETS}
+        name = min(changes, key=lambda preset: len(changes[preset]))
+        return name, ({} if self.players == 2 else {"players": self.players}) | changes[name]
+
+    def __str__(self) -> str:
+        name, changes = self.as_preset()
+        return f"{name} ({', '.join(assignments(changes))})" if changes else name
+
+
+RulesLike = Rules | PathLike | Mapping[str, Any]
+
+
+def make_rules(rules: RulesLike = "classic", **options: Any) -> Rules:
+    """Rules from a preset's name, a TOML file, a table of options or other rules, with `options` on top."""
+    options = named(options, Rules.model_fields)
+    if isinstance(rules, Rules):
+        return Rules.parse(rules.model_dump() | options) if options else rules
+    if isinstance(rules, Mapping):
+        return _from_table(rules, options)
+    if not isinstance(rules, str | os.PathLike):
+        raise InputError(f"rules must be a preset's name, a TOML file or a table of options, not {rules!r}.")
+    if not _names_a_file(rules):
+        return _from_table({"preset": rules}, options)
+    table = read_toml(rules)
+    try:
+        return _from_table(table, options)
+    except InputError as error:
+        raise InputError(f"{rules}: {error}") from None
+
+
+def assignments(options: Mapping[str, Any]) -> list[str]:
+    """The options as `key=value`, the way the command line takes them."""
+    return [
+        f"{key}={(','.join(value) or 'none') if key == 'wilds' else str(value).lower()}"
+        for key, value in options.items()
+    ]
+
+
+def _names_a_file(rules: PathLike) -> bool:
+    if not isinstance(rules, str):
+        return True
+    is_file = os.path.isfile(user_path(rules))  # noqa: PTH113 (pathlib's version raises on a long name)
+    return canonical(rules) not in PRESETS and (is_file or bool(re.search(r"[./\\]", rules)))
+
+
+def _from_table(table: Mapping[str, Any], options: dict[str, Any]) -> Rules:
+    chosen = named(table, ["preset", "version", *Rules.model_fields]) | options
+    check_version(chosen.pop("version", RULES_FILE_VERSION), RULES_FILE_VERSION, "rules file")
+    preset = choose(chosen.pop("preset", "classic"), PRESETS, "preset")
+    players = count_between(chosen.get("players", 2), 1, MAX_PLAYERS, "players")
+    decks = min((players + 1) // 2, 2 if preset == "family" else MAX_DECKS)
+    return Rules.parse({"decks": decks} | PRESETS[preset] | chosen)

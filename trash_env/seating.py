@@ -1,0 +1,94 @@
+"""Games in which some seats are played by policies."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from trash_env import engine
+from trash_env.jit import inlined, kernel
+from trash_env.observation import empty_decisions, write_mask, write_observation
+from trash_env.policy import Policy, ask
+from trash_env.seeds import NOISE, derive
+from trash_env.state import OPEN, OVER, Int8s, Ints, Seeds, State, States
+
+CALLER = -1
+
+
+class _Questions(NamedTuple):
+    """The decisions that are waiting. Policy p has the rows from p * capacity, `counts[p]` of them."""
+
+    counts: Ints
+    games: Ints
+    observations: Int8s
+    masks: Int8s
+    legal_bits: Ints
+    noise: Seeds
+
+
+def play_policies(states: States, seating: Int8s, policies: Sequence[Policy], names: Sequence[str]) -> None:
+    """Play on until every game is over or waits for the caller.
+
+    `seating[game, seat]` is an index into `policies`, or CALLER.
+    """
+    capacity, players = seating.shape
+    rows = capacity * len(policies)
+    asked = _Questions(
+        np.zeros(len(policies), np.int64),
+        np.empty(rows, np.int64),
+        *empty_decisions(rows, players),
+        np.empty(rows, np.int64),
+        np.empty(rows, np.uint64),
+    )
+    games, actions = np.arange(capacity), np.empty(0, np.int64)
+    while _play_and_ask(states, seating, games, actions, *asked):
+        waiting, answers = [], []
+        for index, count in enumerate(asked.counts.tolist()):
+            if count:
+                part = slice(index * capacity, index * capacity + count)
+                seen, masks = asked.observations[part], asked.masks[part]
+                if not hasattr(policies[index], "act_with_noise"):
+                    # Our own policies keep nothing, but another's may, and these rows are written again.
+                    seen, masks = seen.copy(), masks.copy()
+                legal, noise = asked.legal_bits[part], asked.noise[part]
+                answers.append(ask(policies[index], seen, masks, legal, noise, names[index]))
+                waiting.append(asked.games[part])
+        games, actions = np.concatenate(waiting), np.concatenate(answers)
+
+
+@inlined
+def decision_noise(game: State) -> np.uint64:
+    """Random bits for the decision at hand, apart from those that shuffle."""
+    # Each decision of a turn has a later phase or fewer open slots than the one before.
+    return derive(derive(game.seed, NOISE), (game.turns * 16 + game.seats[game.seat, OPEN]) * 4 + game.phase)
+
+
+@kernel
+def _play_and_ask(
+    states: States,
+    seating: Int8s,
+    games: Ints,
+    actions: Ints,
+    counts: Ints,
+    waiting: Ints,
+    observations: Int8s,
+    masks: Int8s,
+    legal_bits: Ints,
+    noise: Seeds,
+) -> int:
+    counts[:] = 0
+    for position in range(len(games)):
+        index = games[position]
+        game = states[index]
+        if len(actions):
+            engine.play(game, actions[position])
+        policy = seating[index, game.seat]
+        if game.phase != OVER and policy != CALLER:
+            row = policy * len(states) + counts[policy]
+            counts[policy] += 1
+            waiting[row] = index
+            noise[row] = decision_noise(game)
+            bits = legal_bits[row] = engine.legal_bits(game)
+            write_observation(game, game.seat, observations, row)
+            write_mask(bits, masks, row)
+    return counts.sum()  # type: ignore[return-value]

@@ -1,0 +1,54 @@
+"""Random numbers from a key (SplitMix64), so that a game depends on its seed and on nothing else."""
+
+import secrets
+
+import numpy as np
+
+from trash_env.jit import inlined, subroutine
+from trash_env.settings import count_between
+from trash_env.state import Int8s, Seeds
+
+MAX_SEED = 2**64 - 1
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_GAME_STRIDE = np.uint64(0xD1B54A32D192ED03)
+
+# What a key is derived for. A shuffle uses its round's number, from 0.
+NEXT_GAME, LEARNER_SEAT, NOISE, HIDDEN_CARDS = -1, -2, -3, -4
+
+
+def checked_seed(seed: object) -> int:
+    """The seed as an int. For None, a fresh one that JSON and JavaScript hold exactly."""
+    return secrets.randbits(53) if seed is None else count_between(seed, 0, MAX_SEED, "seed")
+
+
+def game_seeds(seed: int, count: int, start: int = 0) -> Seeds:
+    """Seeds for games `start` onward. Game 0 has `seed` itself, and nearby seeds share no game."""
+    return np.uint64(seed) + np.arange(start, start + count, dtype=np.uint64) * _GAME_STRIDE
+
+
+@inlined
+def derive(key: np.uint64, label: int) -> np.uint64:
+    """64 random bits, different for each key and label."""
+    bits = key + np.uint64(np.int64(label) * 2 + 1) * _GOLDEN
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@inlined
+def below(bits: np.uint64, count: int) -> int:
+    """A uniform choice out of at most 256, by the high bits."""
+    return np.int64(((bits >> np.uint64(8)) * np.uint64(count)) >> np.uint64(56))  # type: ignore[return-value]
+
+
+@subroutine
+def shuffle(cards: Int8s, start: int, stop: int, key: np.uint64) -> None:
+    """Fisher-Yates on cards[start:stop]. Three choices share one random word; the bias is under 1e-10."""
+    bits = key
+    for done in range(1, stop - start):
+        if done % 3 == 1:
+            bits = derive(key, done)
+        # Unsigned, so that numba leaves out its test for a negative index.
+        here, there = np.uint64(start + done), np.uint64(start + below(bits, done + 1))
+        cards[here], cards[there] = cards[there], cards[here]
+        bits = (bits >> np.uint64(8)) * np.uint64(done + 1) << np.uint64(8)

@@ -1,0 +1,129 @@
+"""Named settings as people really type them: any letter case, `-` or `_`, `1e6` for a count."""
+
+import difflib
+import numbers
+import re
+import reprlib
+import tomllib
+from collections.abc import Collection, Iterable, Mapping
+from decimal import Decimal
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+
+from trash_env.errors import InputError
+
+_NUMBER = re.compile(r"[+-]?[0-9][0-9_]{0,40}(\.[0-9]{0,20})?([eE]\+?[0-9]{1,2})?")
+
+
+def canonical(name: str) -> str:
+    return name.strip().lower().replace("-", "_")
+
+
+def choose(name: object, options: Collection[str], what: str) -> str:
+    """The option that `name` spells. Anything else is refused with the nearest one."""
+    spellings = {canonical(option): option for option in options}
+    typed = canonical(str(name))
+    if typed in spellings:
+        return spellings[typed]
+    nearest = difflib.get_close_matches(typed[:80], spellings, n=1)
+    guess = f" Did you mean {spellings[nearest[0]]!r}?" if nearest else ""
+    raise InputError(f"Unknown {what} {reprlib.repr(name)}.{guess} Choose from: {', '.join(options)}.")
+
+
+def whole_number(value: object) -> int:
+    """An int from `5`, `5.0`, `"1e6"` or `"1_000_000"`."""
+    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
+        return int(value)
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    if isinstance(value, str) and _NUMBER.fullmatch(value.strip()):
+        number = Decimal(value.replace("_", ""))
+        # "1.000" is a thousand in much of the world.
+        if number == int(number) and not value.strip().endswith(".000"):
+            return int(number)
+    raise InputError(f"{reprlib.repr(value)} is not a whole number such as 5, 1e6 or 1_000_000.")
+
+
+def count_between(value: object, low: int, high: int, what: str) -> int:
+    try:
+        count = whole_number(value)
+    except InputError as error:
+        raise InputError(f"{what}: {error}") from None
+    if not low <= count <= high:
+        raise InputError(f"{what} must be from {low:,} to {high:,}, not {reprlib.repr(value)}.")
+    return count
+
+
+Count = Annotated[int, BeforeValidator(whole_number)]
+
+
+def named(table: Mapping[Any, Any], keys: Collection[str]) -> dict[str, Any]:
+    """The table with every key in its proper spelling."""
+    spelt: dict[str, Any] = {}
+    for typed, value in table.items():
+        key = choose(typed, keys, "key")
+        if key in spelt:
+            raise InputError(f"The key {key!r} is given twice.")
+        spelt[key] = value
+    return spelt
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """A table from `key=value` strings. A value is TOML, or else plain text; the last of a key wins."""
+    table: dict[str, Any] = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals or not key.strip():
+            raise InputError(f"{assignment!r} is not of the form key=value.")
+        try:
+            [value] = tomllib.loads(f"value = {text}").values()
+        except (ValueError, RecursionError):
+            value = text.strip()
+        # `whole_number` judges "1.000" by its spelling.
+        table[canonical(key)] = text.strip() if isinstance(value, float) else value
+    return table
+
+
+class Settings(BaseModel):
+    """A frozen table of settings. A misspelt key is refused, never ignored."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def parse(cls, data: object, source: str = "") -> Self:
+        """Validate `data`, or raise an `InputError` that names the source, the key and the cause."""
+        try:
+            return cls.model_validate(data)
+        except ValidationError as failure:
+            error = failure.errors()[0]
+            cause = error.get("ctx", {}).get("error")
+            if error["type"] == "missing":
+                cause = "this key is required."
+            elif cause is None:
+                cause = f"{error['msg']}, not {reprlib.repr(error['input'])}."
+            parts = [source, ".".join(map(str, error["loc"])), str(cause)]
+            raise InputError(": ".join(filter(None, parts))) from None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _respell(cls, data: object) -> object:
+        if not isinstance(data, Mapping):
+            return data
+        table = named(data, cls.model_fields)
+        for key, value in table.items():
+            kind = cls.model_fields[key].annotation
+            if get_origin(kind) is Literal and isinstance(get_args(kind)[0], str):
+                table[key] = choose(value, get_args(kind), f"value for {key}:")
+        return table
+
+
+def check_version(version: object, newest: int, what: str) -> int:
+    """The format version of a stored file, if this release can read it."""
+    number = count_between(version, 1, 10**6, f"The version of a {what}")
+    if number > newest:
+        raise InputError(
+            f"This {what} has format version {number}, and this release reads up to {newest}. "
+            "Upgrade trash-env."
+        )
+    return number
