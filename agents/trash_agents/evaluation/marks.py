@@ -1,0 +1,76 @@
+"""Marking decisions against the exact values."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from trash_agents.evaluation.tally import Doubles
+from trash_agents.solver.values import TIE, ExactValues, stock_has_run_out
+from trash_env.actions import ACTION_NAMES
+from trash_env.render import table_text
+from trash_env.state import FIRST_SLOT, Int8s, Ints, States
+from trash_env.view import View, view_of
+
+KINDS = ("leaving a usable discard", "taking a usable discard", "placing a wild")
+"""By the action chosen: draw, take, any slot."""
+KEPT_OF_A_KIND = 2
+
+
+@dataclass(frozen=True)
+class Mistake:
+    kind: str
+    cost: float
+    """The chance of winning the match that it gave away."""
+    view: View
+    played: int
+    best: int
+
+    @property
+    def table(self) -> str:
+        return table_text(self.view, ["player" if seat == self.view.seat else "opponent" for seat in (0, 1)])
+
+    def to_json(self) -> dict[str, Any]:
+        played, best = ACTION_NAMES[self.played], ACTION_NAMES[self.best]
+        return {"kind": self.kind, "cost": self.cost, "played": played, "best": best, "table": self.table}
+
+
+class Marker:
+    """Collects what each player of some games gives away. Arrays are games by players by kinds."""
+
+    def __init__(self, exact: ExactValues, games: int) -> None:
+        self._exact = exact
+        self.given_away = np.zeros((games, 2, len(KINDS)))
+        self.choices = np.zeros((games, 2, len(KINDS)), np.int64)
+        self.mistakes = np.zeros_like(self.choices)
+        self.costliest: list[list[Mistake]] = [[], []]
+
+    def mark(
+        self, states: States, games: Ints, player: int, seen: Int8s, masks: Int8s, actions: Ints
+    ) -> None:
+        """Mark one player's decision in each of `games`."""
+        choosing = np.flatnonzero((np.count_nonzero(masks, axis=1) > 1) & ~stock_has_run_out(seen))
+        games, actions = games[choosing], actions[choosing]
+        worth = self._exact.action_values(seen[choosing])
+        costs: Doubles = worth.max(axis=1) - worth[np.arange(len(games)), actions]
+        costs[costs < 10 * TIE] = 0
+        kinds = np.minimum(actions, FIRST_SLOT)
+        self.given_away[games, player, kinds] += costs
+        self.choices[games, player, kinds] += 1
+        self.mistakes[games, player, kinds] += costs > 0
+        for kind in np.unique(kinds[costs > 0]):
+            row = int(np.argmax(costs * (kinds == kind)))
+            kept = [each.cost for each in self.costliest[player] if each.kind == KINDS[kind]]
+            if len(kept) < KEPT_OF_A_KIND or costs[row] > min(kept):
+                view, best = view_of(states, games[row]), int(worth[row].argmax())
+                mistake = Mistake(KINDS[kind], float(costs[row]), view, int(actions[row]), best)
+                self.costliest[player] = costliest([*self.costliest[player], mistake])
+
+
+def costliest(mistakes: list[Mistake]) -> list[Mistake]:
+    """The worst few of each kind, worst first."""
+    kept: list[Mistake] = []
+    for mistake in sorted(mistakes, key=lambda each: -each.cost):
+        if sum(each.kind == mistake.kind for each in kept) < KEPT_OF_A_KIND:
+            kept.append(mistake)
+    return kept

@@ -1,0 +1,148 @@
+"""Judging one `Game`: the chances now, what each action is worth, and luck against play, move by move.
+
+A chance is that of winning the game. For a lone player it is minus the turns of the whole game.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from trash_agents.evaluation.luck import branch_outlooks, card_luck, final_scores, outlooks
+from trash_agents.evaluation.tally import Doubles
+from trash_agents.policy import ValueFunction
+from trash_env import engine
+from trash_env.game import Game, states_of
+from trash_env.jit import kernel
+from trash_env.lookahead import NO_BRANCH, branches
+from trash_env.observation import observe_movers
+from trash_env.state import LIFTED, OVER, REVEAL, Ints, States
+
+_NO_COST = 1e-11
+
+
+@dataclass(frozen=True)
+class MoveReview:
+    seat: int
+    move: int
+    round: int
+    """From 1."""
+    chances: tuple[float, ...]
+    """Each seat's, after the move."""
+    luck: tuple[float, ...]
+    """What the card seen in this move gave each seat, beyond the average card."""
+    cost: float
+    """What the mover gave away, against the best action. Zero for a forced move."""
+    best: int
+    """The move itself, unless another was better."""
+
+
+@dataclass(frozen=True)
+class Review:
+    values: str
+    start: tuple[float, ...]
+    """Each seat's chance before the first move."""
+    moves: tuple[MoveReview, ...]
+    luck: tuple[float, ...]
+    """Each seat's total, from everybody's cards."""
+    play: tuple[float, ...]
+    """Minus the total cost of each seat's own moves."""
+
+
+def chances_now(game: Game, values: ValueFunction) -> list[float]:
+    """Each seat's chance, in any phase. No hidden card affects it."""
+    chances: list[float] = _chances(_at_stops(states_of(game)), values, game.rules.players)[0].tolist()
+    return chances
+
+
+def action_values(game: Game, values: ValueFunction) -> dict[int, float]:
+    """The mover's chance after each legal move, in any phase."""
+    if not game.deciding:
+        return dict.fromkeys(game.legal_moves(), chances_now(game, values)[game.seat])
+    ahead = branches(states_of(game), game.rules.players)
+    worth = branch_outlooks(ahead, values, game.rules.players)[:, game.seat]
+    return {move: float(worth[ahead.rows[0, move]]) for move in game.legal_moves()}
+
+
+def review_game(game: Game, values: ValueFunction) -> Review:
+    """Every move so far of a finished or running game."""
+    players, moves = game.rules.players, np.array(game.moves, np.int64)
+    history = _history(game)
+    chances = _chances(_at_stops(history), values, players)
+    before, seats = history[:-1], history["seat"][:-1]
+    costs, best, luck = np.zeros(len(moves)), moves.copy(), np.zeros((len(moves), players))
+
+    decided = np.flatnonzero(before["phase"] < OVER)
+    ahead = branches(before[decided], players)
+    worth = branch_outlooks(ahead, values, players)[ahead.rows, seats[decided, None]]
+    worth[ahead.rows == NO_BRANCH] = -np.inf
+    costs[decided] = worth.max(axis=1) - worth[np.arange(len(decided)), moves[decided]]
+    costs[costs < _NO_COST] = 0
+    best[decided] = np.where(costs[decided], worth.argmax(axis=1), moves[decided])
+
+    midway = before.copy()
+    _up_to_the_card(midway, moves)
+    # A move that leads to a reveal leaves its first card to the next move.
+    saw_a_card = (midway["phase"] >= LIFTED) & ((midway["phase"] != REVEAL) | (before["phase"] == REVEAL))
+    luck[saw_a_card] = card_luck(midway[saw_a_card], values, players)
+
+    columns = (seats, moves, before["round"] + 1, chances[1:], luck, costs, best)
+    return Review(
+        values=values.description,
+        start=tuple(chances[0].tolist()),
+        moves=tuple(
+            MoveReview(seat, move, round_, tuple(now), tuple(gain), cost, better)
+            for seat, move, round_, now, gain, cost, better in zip(
+                *(c.tolist() for c in columns), strict=True
+            )
+        ),
+        luck=tuple(luck.sum(axis=0).tolist()),
+        play=tuple((0.0 - np.bincount(seats, costs, players)).tolist()),
+    )
+
+
+def _history(game: Game) -> States:
+    """The engine's record before each move, and now."""
+    record = game.record()
+    redealt = {reshuffle["before_move"] for reshuffle in record["reshuffles"]}
+    replay = Game.load(record, moves=0)
+    history = [states_of(replay)]
+    for count, move in enumerate(game.moves, 1):
+        if count in redealt:
+            replay = Game.load(record, moves=count)
+        else:
+            replay.step(move)
+        history.append(states_of(replay))
+    return np.concatenate(history)
+
+
+def _chances(stops: States, values: ValueFunction, players: int) -> Doubles:
+    turns, going = stops["turns"].astype(np.int64), stops["phase"] != OVER
+    chances = final_scores(stops)
+    observations, _ = observe_movers(stops[going], players)
+    chances[going] = outlooks(observations, stops["seat"][going], turns[going], values, players)
+    return chances
+
+
+def _at_stops(states: States) -> States:
+    """A copy, played on through the forced steps that show no card."""
+    stops = states.copy()
+    _settle(stops)
+    return stops
+
+
+@kernel
+def _settle(states: States) -> None:
+    for index in range(len(states)):
+        while OVER < states[index].phase < LIFTED:
+            engine.step_forced(states[index])
+
+
+@kernel
+def _up_to_the_card(states: States, moves: Ints) -> None:
+    """Make each game's move as `Game.step` does, but stop before a card is seen."""
+    for index in range(len(states)):
+        game = states[index]
+        if game.phase < OVER:
+            engine.decide(game, moves[index])
+        elif game.phase < LIFTED:
+            engine.step_forced(game)

@@ -1,0 +1,96 @@
+"""Playing a run of deals, each once for every rotation of the seats."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from trash_agents.evaluation.luck import card_luck, final_scores
+from trash_agents.evaluation.marks import Marker
+from trash_agents.evaluation.tally import Doubles
+from trash_agents.policy import ValueFunction
+from trash_agents.solver import ExactValues
+from trash_env import engine
+from trash_env.dealing import start_games
+from trash_env.jit import kernel
+from trash_env.lookahead import step_to_stop
+from trash_env.observation import empty_decisions, write_decision
+from trash_env.policy import Policy, ask
+from trash_env.rules import Rules
+from trash_env.seating import decision_noise, play_policies
+from trash_env.seeds import game_seeds
+from trash_env.state import LIFTED, OVER, Int8s, Ints, Seeds, States, new_states
+
+
+class Played(NamedTuple):
+    """Scores are deals by players: the share of the wins over all rotations, or a lone player's turns."""
+
+    scores: Doubles
+    truncated: int
+    luck_free: Doubles | None = None
+    marker: Marker | None = None
+
+
+@dataclass(frozen=True)
+class Rotation:
+    rules: Rules
+    policies: Sequence[Policy]
+    names: Sequence[str]
+    seed: int
+    max_turns: int
+
+    def play(self, deals: range) -> Played:
+        states, seating = self._deal(deals)
+        # A policy that fills several seats is asked once a step, not once a seat.
+        firsts = [next(i for i, each in enumerate(self.policies) if each is one) for one in self.policies]
+        play_policies(states, np.array(firsts, np.int8)[seating], self.policies, self.names)
+        return Played(self._by_player(final_scores(states), seating), int(states["truncated"].sum()))
+
+    def play_judged(self, deals: range, values: ValueFunction, exact: ExactValues | None) -> Played:
+        """The same games as `play`, a card at a time, to measure their luck and, given `exact`, mark them."""
+        states, seating = self._deal(deals)
+        players = self.rules.players
+        luck, actions = np.zeros(seating.shape), np.zeros(len(states), np.int64)
+        marker = exact and Marker(exact, len(states))
+        phases, everyone = states["phase"], np.arange(len(states))
+        while (phases != OVER).any():
+            if len(games := np.flatnonzero(phases >= LIFTED)):
+                luck[games] += card_luck(states.take(games), values, players)
+            deciders = np.where(phases < OVER, seating[everyone, states["seat"]], -1)
+            for player, policy in enumerate(self.policies):
+                if len(games := np.flatnonzero(deciders == player)):
+                    seen, masks = empty_decisions(len(games), players)
+                    legal, noise = _questions(states, games, seen, masks)
+                    actions[games] = ask(policy, seen.copy(), masks.copy(), legal, noise, self.names[player])
+                    if marker:
+                        marker.mark(states, games, player, seen, masks, actions[games])
+            step_to_stop(states, actions, False)
+        scores = final_scores(states)
+        raw, luck_free = self._by_player(scores, seating), self._by_player(scores - luck, seating)
+        return Played(raw, int(states["truncated"].sum()), luck_free, marker)
+
+    def _deal(self, deals: range) -> tuple[States, Int8s]:
+        """The games, and the player in each of their seats."""
+        players = self.rules.players
+        states = new_states(len(deals) * players, self.rules, self.max_turns)
+        start_games(states, self.rules, np.repeat(game_seeds(self.seed, len(deals), deals.start), players))
+        seats = np.arange(players, dtype=np.int8)
+        return states, np.tile((seats - seats[:, None]) % players, (len(deals), 1))
+
+    def _by_player(self, by_seat: Doubles, seating: Int8s) -> Doubles:
+        if self.rules.players == 1:
+            return -by_seat
+        by_player = np.empty_like(by_seat)
+        np.put_along_axis(by_player, seating, by_seat, axis=1)
+        return by_player.reshape(-1, self.rules.players, self.rules.players).mean(axis=1)  # type: ignore[no-any-return]
+
+
+@kernel
+def _questions(states: States, games: Ints, observations: Int8s, masks: Int8s) -> tuple[Ints, Seeds]:
+    legal_bits, noise = np.empty(len(games), np.int64), np.empty(len(games), np.uint64)
+    for row in range(len(games)):
+        game = states[games[row]]
+        write_decision(game, observations, masks, row)
+        legal_bits[row], noise[row] = engine.legal_bits(game), decision_noise(game)
+    return legal_bits, noise
