@@ -18,7 +18,7 @@ _SENTENCES = {
     "reveal": "{name} turned up {card} in slot {slot}.",
     "fail": "{name} failed to finish at the reveal.",
     "round_over": "{name} won the round.",
-    "deal": "The cards were dealt again. {name} got the first turn.",
+    "deal": "The cards were dealt. {name} got the first turn.",
     "starter": "The discard pile was started with {card}.",
     "game_over": "The game is over.",
 }

@@ -12,6 +12,7 @@ from trash_env.errors import IllegalMove, InputError
 from trash_env.events import Event
 from trash_env.game import Game
 from trash_env.policy import Policy
+from trash_env.position import observe_position
 from trash_env.rules import Rules, make_rules
 from trash_env.view import View
 
@@ -27,6 +28,7 @@ __all__ = [
     "View",
     "env",
     "make_rules",
+    "observe_position",
 ]
 
 env = TrashEnv

@@ -17,6 +17,10 @@ class Event:
     """From 1."""
 
 
+def deal_events(dealt: View) -> list[Event]:
+    return [Event("deal", dealt.first), *(Event("starter", card=card) for card in dealt.discards)]
+
+
 def card_events(before: View, after: View, kind: str, slot: int | None) -> list[Event]:
     """The events of a step of this kind; `slot` is the one that it names."""
     seat = before.seat
@@ -35,8 +39,7 @@ def card_events(before: View, after: View, kind: str, slot: int | None) -> list[
         position = [each.face_down for each in before.layouts[seat].slots].index(True)
         events.append(Event(kind, seat, after.layouts[seat].slots[position].card, position + 1))
     if after.round > before.round:
-        events.append(Event("deal", after.first))
-        return events + [Event("starter", card=card) for card in after.discards]
+        return events + deal_events(after)
     for player, (was, now) in enumerate(zip(before.layouts, after.layouts, strict=True)):
         if now.finished and not was.finished:
             events.append(Event("finish", player))

@@ -7,7 +7,7 @@ import tomllib
 import uuid
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from trash_env.errors import InputError
 
@@ -19,13 +19,16 @@ MAX_NESTING = 20
 
 def user_path(path: PathLike) -> Path:
     """The path with a leading `~` expanded."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Expected the path of a file, not {type(path).__name__}.")
     return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's version raises on "~nobody")
 
 
 def read_bytes(path: PathLike, limit: int) -> bytes:
     """A whole file of at most `limit` bytes."""
+    source = user_path(path)
     try:
-        with user_path(path).open("rb") as file:
+        with source.open("rb") as file:
             too_large = os.fstat(file.fileno()).st_size > limit
             data = b"" if too_large else file.read(limit + 1)
     except FileNotFoundError:
@@ -74,6 +77,13 @@ def read_toml(path: PathLike) -> dict[str, Any]:
 
 def read_json(path: PathLike) -> dict[str, Any]:
     return parse_json(read_bytes(path, MAX_TEXT_BYTES), str(path))
+
+
+def read_json_stream(stream: BinaryIO, source: str) -> dict[str, Any]:
+    data = stream.read(MAX_TEXT_BYTES + 1)
+    if len(data) > MAX_TEXT_BYTES:
+        raise InputError(f"{source}: longer than the limit of {MAX_TEXT_BYTES // 10**6} MB.")
+    return parse_json(data, source)
 
 
 def parse_toml(data: bytes, source: str) -> dict[str, Any]:

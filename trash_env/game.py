@@ -1,7 +1,7 @@
 """One checked game that moves a card at a time, for front ends and search."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -13,10 +13,11 @@ from trash_env.aec import seat_score
 from trash_env.cards import RANK_BITS
 from trash_env.dealing import checked_options, start_games
 from trash_env.errors import IllegalMove, InputError
-from trash_env.events import Event, card_events
+from trash_env.events import Event, card_events, deal_events
 from trash_env.files import PathLike, read_json, write_atomically
 from trash_env.jit import kernel
 from trash_env.observation import observe_seat
+from trash_env.position import position_of
 from trash_env.record import MAX_NAME_LENGTH, RECORD_FORMAT, RECORD_VERSION, Record, Reshuffle
 from trash_env.render import seat_names, table_text
 from trash_env.rules import MAX_SLOTS, Rules, RulesLike, make_rules
@@ -164,6 +165,12 @@ class Game:
         seat = self.seat if seat is None else count_between(seat, 0, self.rules.players - 1, "seat")
         return observe_seat(self._states, seat, self.rules.players)
 
+    def position(self) -> dict[str, Any]:
+        """The visible table as JSON data, while a player is deciding."""
+        if not self.deciding:
+            raise InputError("Only a decision has a position: the game is over, or its next move is forced.")
+        return position_of(self._states, self.rules)
+
     def rewards(self) -> list[float]:
         """Each seat's reward so far."""
         return [seat_score(self._states, seat) for seat in range(self.rules.players)]
@@ -198,30 +205,41 @@ class Game:
         source = "the record" if isinstance(record, Mapping) else str(record)
         kept = Record.parse(record if isinstance(record, Mapping) else read_json(record), source)
         count = len(kept.moves) if moves is None else count_between(moves, 0, len(kept.moves), "moves")
+        if any(reshuffle.before_move > len(kept.moves) for reshuffle in kept.reshuffles):
+            raise InputError(f"{source}: reshuffles: one comes after the last move.")
+        key = ""
         try:
-            game = cls(
-                kept.rules, kept.seed, options=kept.options, names=kept.names, max_turns=kept.max_turns
-            )
-            game._replay(kept, count)
+            game = cls._dealt_as(kept)
+            for index, move in enumerate(game._recorded_moves(kept, count)):
+                key = f"moves.{index}: "
+                game._move(move)
         except InputError as error:
-            raise InputError(f"{source}: {error}") from None
+            raise InputError(f"{source}: {key}{error}") from None
         return game
+
+    def history(self) -> Iterator[tuple[list[Event], View]]:
+        """The game so far, told again: the first deal, then each move's events, with the table after them."""
+        kept = self._record()
+        game = self._dealt_as(kept)
+        yield deal_events(game.view()), game.view()
+        for move in game._recorded_moves(kept, len(kept.moves)):
+            yield game.step(move), game.view()
+
+    @classmethod
+    def _dealt_as(cls, kept: Record) -> Self:
+        return cls(kept.rules, kept.seed, options=kept.options, names=kept.names, max_turns=kept.max_turns)
 
     def _record(self) -> Record:
         return self._start.model_copy(update={"moves": self.moves, "reshuffles": self._reshuffles})
 
-    def _replay(self, kept: Record, count: int) -> None:
+    def _recorded_moves(self, kept: Record, count: int) -> Iterator[int]:
+        """The first `count` moves, for the caller to make. The reshuffles between them are made here."""
         due = sorted(kept.reshuffles, key=lambda reshuffle: reshuffle.before_move)[::-1]
-        if due and due[0].before_move > len(kept.moves):
-            raise InputError("reshuffles: one comes after the last move.")
         for index in range(count + 1):
             while due and due[-1].before_move == index:
                 self._reshuffle(due.pop())
             if index < count:
-                try:
-                    self._move(kept.moves[index])
-                except InputError as error:
-                    raise InputError(f"moves.{index}: {error}") from None
+                yield kept.moves[index]
 
     def _move(self, move: int) -> None:
         number = checked_action(move, len(_MOVE_NAMES))

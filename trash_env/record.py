@@ -5,8 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from trash_env.errors import InputError
-from trash_env.rules import Rules, make_rules
+from trash_env.rules import Rules, rules_from_data
 from trash_env.seeds import MAX_SEED
 from trash_env.settings import Count, Settings, check_version
 from trash_env.state import DEFAULT_MAX_TURNS
@@ -16,17 +15,7 @@ RECORD_VERSION = 1
 MAX_MOVES = 200_000
 MAX_NAME_LENGTH = 200
 
-
-def _rules_in_place(rules: object) -> Rules:
-    """A preset's name or a table of options. Data that is passed around never names a file."""
-    if isinstance(rules, Rules):
-        return rules
-    if not isinstance(rules, str | dict):
-        raise InputError("expected a preset's name or a table of options.")
-    return make_rules({"preset": rules} if isinstance(rules, str) else rules)
-
-
-InlineRules = Annotated[Rules, BeforeValidator(_rules_in_place)]
+InlineRules = Annotated[Rules, BeforeValidator(lambda given: rules_from_data(given))]
 Seed = Annotated[Count, Field(ge=0, le=MAX_SEED)]
 
 

@@ -96,6 +96,7 @@ class Rules(Settings):
 
 
 RulesLike = Rules | PathLike | Mapping[str, Any]
+_FILE_KEYS = ("preset", "version", *Rules.model_fields)
 
 
 def make_rules(rules: RulesLike = "classic", **options: Any) -> Rules:
@@ -116,6 +117,16 @@ def make_rules(rules: RulesLike = "classic", **options: Any) -> Rules:
         raise InputError(f"{rules}: {error}") from None
 
 
+def rules_from_data(rules: object, usual_players: int = 2) -> Rules:
+    """Rules from a preset's name or a table of options. Data that is passed around never names a file."""
+    if isinstance(rules, Rules):
+        return rules
+    if not isinstance(rules, str | Mapping):
+        raise InputError("expected a preset's name or a table of options.")
+    table = named({"preset": rules} if isinstance(rules, str) else rules, _FILE_KEYS)
+    return _from_table({"players": usual_players} | table, {})
+
+
 def assignments(options: Mapping[str, Any]) -> list[str]:
     """The options as `key=value`, the way the command line takes them."""
     return [
@@ -132,7 +143,7 @@ def _names_a_file(rules: PathLike) -> bool:
 
 
 def _from_table(table: Mapping[str, Any], options: dict[str, Any]) -> Rules:
-    chosen = named(table, ["preset", "version", *Rules.model_fields]) | options
+    chosen = named(table, _FILE_KEYS) | options
     check_version(chosen.pop("version", RULES_FILE_VERSION), RULES_FILE_VERSION, "rules file")
     preset = choose(chosen.pop("preset", "classic"), PRESETS, "preset")
     players = count_between(chosen.get("players", 2), 1, MAX_PLAYERS, "players")

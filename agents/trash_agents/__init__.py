@@ -3,6 +3,7 @@
 The names in `__all__` are the public surface; the modules are internal.
 """
 
+from trash_agents.advice import advise
 from trash_agents.catalog import load
 from trash_agents.evaluation import evaluate
 from trash_agents.solver import solve

@@ -1,0 +1,40 @@
+"""`trash-env advise`."""
+
+import json
+import sys
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from trash_app.options import JsonOption
+
+
+def advise(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A position as JSON; - reads standard input.")],
+    player: Annotated[
+        str, typer.Option("--player", metavar="NAME|FILE", help="Who chooses the move: a bot or a policy.")
+    ] = "hard",
+    as_json: JsonOption = False,
+) -> None:
+    """Give the move and the winning chance in a position.
+
+    A position looks like this: {"rules": "locked", "layouts": ["A ? ?", "? 2 ?"], "hand": "J"}
+    """
+    from trash_agents import advice
+    from trash_app.console import plain, show_notices
+    from trash_env.files import read_json_stream
+
+    show_notices()
+    source = "standard input"
+    found = advice.advise(
+        read_json_stream(sys.stdin.buffer, source) if file == "-" else file, player, source=source
+    )
+    if as_json:
+        print(json.dumps(asdict(found), default=lambda array: array.tolist()))
+        return
+    print(plain(f"{player} would {found.move} (action {found.action})."))
+    if found.winning_chance is None:
+        print(f"Turns still needed: {found.turns_left:.1f} ({found.judged_by}).")
+    else:
+        print(f"Winning chance: {found.winning_chance:.1%} ({found.judged_by}).")

@@ -1,0 +1,213 @@
+"""From a position to the engine's observation, and from a game to its position."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from trash_env import engine
+from trash_env.batch import Batch
+from trash_env.cards import JACK, N_RANKS, NO_CARD, RANKS
+from trash_env.errors import InputError
+from trash_env.files import PathLike, read_json
+from trash_env.jit import kernel
+from trash_env.observation import observe_seat
+from trash_env.position_file import (
+    EMPTY_MARK,
+    EMPTY_SLOT,
+    FACE_DOWN_MARK,
+    FACE_DOWN_SLOT,
+    POSITION_FORMAT,
+    POSITION_VERSION,
+    Position,
+)
+from trash_env.rules import MAX_SLOTS, Rules, RulesLike
+from trash_env.settings import count_between
+from trash_env.state import (
+    FINISHED,
+    FIRST_SLOT,
+    FLIP,
+    FLIP_DUE,
+    LIFTED,
+    NOBODY,
+    PILE,
+    PLACE,
+    RESTOCK,
+    SIZE,
+    STANDING,
+    TURN,
+    UNSEEN,
+    WILD,
+    Int8s,
+    States,
+    new_states,
+)
+from trash_env.view import Slot, view_of
+
+PositionLike = Mapping[str, Any] | PathLike
+
+_ALL_FIT = -1
+
+
+def observe_position(position: PositionLike) -> dict[str, Int8s]:
+    """The observation and mask of the player to move, from a position or its JSON file."""
+    return read_position(position)[1]
+
+
+def read_position(position: PositionLike, source: str = "the position") -> tuple[Position, dict[str, Int8s]]:
+    """The position, and what the player to move observes in it. `source` names plain data in errors."""
+    if not isinstance(position, Mapping):
+        position, source = read_json(position), str(position)
+    typed = Position.parse(position, source)
+    try:
+        return typed, observe_seat(_set_table(typed), typed.to_move, typed.rules.players)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def position_of(states: States, rules: Rules, index: int = 0) -> dict[str, Any]:
+    """The position of a game in which a player is deciding."""
+    view = view_of(states, index)
+    return {
+        "format": POSITION_FORMAT,
+        "version": POSITION_VERSION,
+        "rules": rules.model_dump(mode="json"),
+        "layouts": [[_mark(slot) for slot in layout.slots] for layout in view.layouts],
+        "to_move": view.seat,
+        "first": view.first,
+        "hand": view.hand and view.hand.rank,
+        "discards": [card.rank for card in view.discards],
+        "reshuffled_stock": np.repeat(RANKS, states["counts"][index, RESTOCK]).tolist(),
+    }
+
+
+def sample_positions(rules: RulesLike, count: int, seed: int) -> list[tuple[dict[str, Any], Int8s, Int8s]]:
+    """Positions from random play, each with the observation and mask that the engine gave for it.
+
+    Rare kinds of decision are favoured, so that a small sample tests another program well.
+    """
+    batch, generator = Batch(max(count, 64), rules, seed), np.random.default_rng(seed)
+    step, found = batch.reset(), []
+    # Half of the games never take a discard, which is how stocks run out.
+    weights = np.ones(step.action_mask.shape)
+    weights[::2, 1] = 0
+    for _ in range(300):
+        step = batch.step((step.action_mask * weights * (1 + generator.random(weights.shape))).argmax(axis=1))
+        games = generator.choice(len(batch), max(count // 16, 16), replace=False)
+        found.append((batch._states[games], step.observation[games], step.action_mask[games]))
+    states, observations, masks = map(np.concatenate, zip(*found, strict=True))
+    traits = (states["phase"], states["winner"] == NOBODY, states["reshuffles"] == 0, masks.sum(axis=1) == 1)
+    _, kinds, sizes = np.unique(np.stack(traits, axis=1), axis=0, return_inverse=True, return_counts=True)
+    chances = 1 / (len(sizes) * sizes[kinds.ravel()])
+    chosen = generator.choice(len(states), count, replace=False, p=chances)
+    return [(position_of(states, batch.rules, row), observations[row], masks[row]) for row in chosen]
+
+
+def _mark(slot: Slot) -> str:
+    return slot.card.rank if slot.card else FACE_DOWN_MARK if slot.face_down else EMPTY_MARK
+
+
+def _set_table(position: Position) -> States:
+    """The engine's record, complete but for the hidden cards."""
+    rules = position.rules
+    _check_layouts(position)
+    unseen, stock_size = _hidden_cards(position)
+    states = new_states(1, rules)
+    game, slots = states[0], np.zeros((rules.players, MAX_SLOTS), np.int8)
+    game["first"] = position.first
+    for seat, layout in enumerate(position.layouts):
+        game["seats"][seat, SIZE] = len(layout)
+        slots[seat, : len(layout)] = layout
+    misfit = _lay_out(states, slots, position.to_move, NO_CARD if position.hand is None else position.hand)
+    if misfit != _ALL_FIT:
+        seat, slot = divmod(misfit, MAX_SLOTS)
+        raise InputError(
+            f"layouts.{seat}: under these rules slot {slot + 1} cannot hold {RANKS[slots[seat, slot]]}."
+        )
+    _check_turn(position, game)
+    game["counts"][UNSEEN] = unseen
+    game["counts"][PILE] = np.bincount(np.array(position.discards, int), minlength=N_RANKS)
+    game["counts"][RESTOCK] = np.bincount(np.array(position.reshuffled_stock, int), minlength=N_RANKS)
+    game["cards"][: len(position.discards)] = position.discards
+    game["pile_size"] = len(position.discards)
+    game["stock_at"] = game["n_cards"] - stock_size
+    return states
+
+
+def _check_layouts(position: Position) -> None:
+    rules = position.rules
+    if len(position.layouts) != rules.players:
+        raise InputError(f"layouts: the rules are for {rules.players} players, not {len(position.layouts)}.")
+    count_between(position.to_move, 0, rules.players - 1, "to_move")
+    count_between(position.first, 0, rules.players - 1, "first")
+    for seat, layout in enumerate(position.layouts):
+        if len(layout) > rules.layout:
+            raise InputError(f"layouts.{seat}: the rules allow {rules.layout} slots, not {len(layout)}.")
+        if layout.count(EMPTY_SLOT) > (rules.opening == "flip"):
+            raise InputError(f'layouts.{seat}: only the flip of opening="flip" empties a slot, and only one.')
+
+
+def _hidden_cards(position: Position) -> tuple[list[int], int]:
+    """The copies of each rank that nobody has seen, and the size of the stock."""
+    slots = [card for layout in position.layouts for card in layout]
+    listed = Counter([*slots, position.hand, *position.discards, *position.reshuffled_stock])
+    for rank, copies in enumerate(position.rules.copies):
+        if listed[rank] > copies:
+            raise InputError(f"it lists {listed[rank]} of {RANKS[rank]}, but this table has {copies}.")
+    unseen = [copies - listed[rank] for rank, copies in enumerate(position.rules.copies)]
+    left, face_down = sum(unseen), listed[FACE_DOWN_SLOT]
+    if left < face_down or (position.reshuffled_stock and left > face_down):
+        rule = (
+            "After a reshuffle every other card must be listed."
+            if left > face_down
+            else "Too many are listed."
+        )
+        raise InputError(f"it leaves {left} cards unlisted for {face_down} face-down slots. {rule}")
+    return unseen, len(position.reshuffled_stock) or left - face_down
+
+
+def _check_turn(position: Position, game: np.void) -> None:
+    """Refuse a position in which the player to move has nothing to decide."""
+    rules, mover = position.rules, position.to_move
+    if game["seats"][mover, STANDING] == FINISHED:
+        raise InputError(f"to_move: seat {mover} has finished, so it has no move.")
+    if game["winner"] != NOBODY and not rules.last_turn:
+        raise InputError(f"the round is over: seat {game['winner']} has finished, and there is no last turn.")
+    if position.hand is not None and game["phase"] != WILD:
+        forced = f"goes to slot {position.hand + 1}" if game["phase"] == PLACE else "must be discarded"
+        raise InputError(f"hand: there is nothing to decide, because {RANKS[position.hand]} {forced}.")
+    # From the first player on: those who have opened, then the mover if it has not, then the rest.
+    due = np.roll(game["seats"][: rules.players, FLIP_DUE], -position.first).tolist()
+    opened = (mover - position.first) % rules.players + (position.hand is not None)
+    if any(due) and due != [0] * opened + [1] * (rules.players - opened):
+        raise InputError(
+            f"with first={position.first} and to_move={mover}, the layouts that are still all face down "
+            "are not those whose opening flip is still to come."
+        )
+
+
+@kernel
+def _lay_out(states: States, slots: Int8s, mover: int, hand: int) -> int:
+    """Have the engine deal, then put each card in its slot. Returns the first slot that refuses its card."""
+    game = states[0]
+    engine.deal(game)
+    seat = mover
+    # Starting after the mover meets the finishers in the order in which they finished.
+    for _ in range(game.players):
+        seat = game.seat = engine.seat_after(game, seat)
+        for slot in range(game.seats[seat, SIZE]):
+            card = game.hand = slots[seat, slot]
+            if card == FACE_DOWN_SLOT:
+                continue
+            if card != EMPTY_SLOT and not (engine.is_usable(game, card) and (card == slot or card >= JACK)):
+                return seat * MAX_SLOTS + slot
+            game.phase = FLIP if card == EMPTY_SLOT else WILD
+            engine.decide(game, FIRST_SLOT + slot)
+            game.seats[seat, FLIP_DUE] = False
+    game.hand = NO_CARD
+    game.phase = FLIP if game.seats[mover, FLIP_DUE] else TURN
+    if hand != NO_CARD:
+        game.phase = LIFTED
+        engine.turn_up(game, hand)
+    return _ALL_FIT
