@@ -30,12 +30,12 @@ DEFAULT_MATCHES = 10_000
 MAX_MATCHES = 10**10
 
 # Games at a time. Fixed, so that no result depends on the number of threads.
-_RAW_GAMES, _JUDGED_GAMES = 8192, 1024
+_RAW_GAMES, _JUDGED_GAMES = 8192, 2048
 # The largest effect on one match of a fault too rare to have shown up: see `Tally.open_interval`.
 _SURPRISE_IN_WINS, _SURPRISE_IN_TURNS = 0.25, 1.0
 # Luck removal gets a few seconds by default: this many cards with exact values, and fewer with a network,
 # whose cost a card grows with the square of the players.
-_EXACT_CARDS, _NETWORK_CARDS = 1_600_000, 1_000_000
+_EXACT_CARDS, _NETWORK_CARDS = 4_000_000, 1_500_000
 
 
 def evaluate(
@@ -108,12 +108,12 @@ def evaluate(
     )
 
 
-def default_luck_free_matches(rules: Rules) -> int:
-    """As many matches as take a few seconds to judge. It depends on the rules alone, so runs repeat."""
+def default_luck_free_matches(rules: Rules, pairings: int = 1) -> int:
+    """As many matches a pairing as take some seconds in all. It reads no clock, so that runs repeat."""
     rounds = 1 + rules.shrink * (rules.layout - 1) * rules.players**0.7
     cards_a_round = (15 if rules.wild_ranks else 25) * rules.players**0.7
     budget = _EXACT_CARDS if is_solved(rules) else _NETWORK_CARDS / rules.players**2
-    matches = max(10 * rules.players, budget / (rounds * cards_a_round))
+    matches = max(10 * rules.players, budget / pairings / (rounds * cards_a_round))
     return int(float(f"{matches:.1g}"))
 
 

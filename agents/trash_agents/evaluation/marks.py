@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from trash_agents.evaluation.tally import Doubles
-from trash_agents.solver.values import TIE, ExactValues, stock_has_run_out
+from trash_agents.solver.reading import stock_has_run_out
+from trash_agents.solver.values import TIE, ExactValues
 from trash_env.actions import ACTION_NAMES
+from trash_env.observation import observe_movers
 from trash_env.render import table_text
-from trash_env.state import FIRST_SLOT, Int8s, Ints, States
+from trash_env.state import FIRST_SLOT, Ints, States
 from trash_env.view import View, view_of
 
 KINDS = ("leaving a usable discard", "taking a usable discard", "placing a wild")
@@ -44,27 +46,26 @@ class Marker:
         self.choices = np.zeros((games, 2, len(KINDS)), np.int64)
         self.mistakes = np.zeros_like(self.choices)
         self.costliest: list[list[Mistake]] = [[], []]
+        self._to_beat = np.zeros((2, len(KINDS)))
 
-    def mark(
-        self, states: States, games: Ints, player: int, seen: Int8s, masks: Int8s, actions: Ints
-    ) -> None:
-        """Mark one player's decision in each of `games`."""
-        choosing = np.flatnonzero((np.count_nonzero(masks, axis=1) > 1) & ~stock_has_run_out(seen))
-        games, actions = games[choosing], actions[choosing]
-        worth = self._exact.action_values(seen[choosing])
+    def mark(self, states: States, games: Ints, players: Ints, actions: Ints) -> None:
+        """Mark the decision that is due in each of `games`, all of which offer a choice."""
+        seen, _ = observe_movers(states.take(games), 2)
+        worth = self._exact.action_values(seen)
         costs: Doubles = worth.max(axis=1) - worth[np.arange(len(games)), actions]
-        costs[costs < 10 * TIE] = 0
+        costs[(costs < 10 * TIE) | stock_has_run_out(seen)] = 0
         kinds = np.minimum(actions, FIRST_SLOT)
-        self.given_away[games, player, kinds] += costs
-        self.choices[games, player, kinds] += 1
-        self.mistakes[games, player, kinds] += costs > 0
-        for kind in np.unique(kinds[costs > 0]):
-            row = int(np.argmax(costs * (kinds == kind)))
-            kept = [each.cost for each in self.costliest[player] if each.kind == KINDS[kind]]
-            if len(kept) < KEPT_OF_A_KIND or costs[row] > min(kept):
+        self.given_away[games, players, kinds] += costs
+        self.choices[games, players, kinds] += 1
+        self.mistakes[games, players, kinds] += costs > 0
+        for row in np.flatnonzero(costs > self._to_beat[players, kinds]):
+            player, kind = players[row], kinds[row]
+            if costs[row] > self._to_beat[player, kind]:
                 view, best = view_of(states, games[row]), int(worth[row].argmax())
                 mistake = Mistake(KINDS[kind], float(costs[row]), view, int(actions[row]), best)
                 self.costliest[player] = costliest([*self.costliest[player], mistake])
+                kept = [each.cost for each in self.costliest[player] if each.kind == mistake.kind]
+                self._to_beat[player, kind] = kept[-1] if len(kept) == KEPT_OF_A_KIND else 0
 
 
 def costliest(mistakes: list[Mistake]) -> list[Mistake]:

@@ -162,11 +162,12 @@ class Evaluation:
 
 
 def compare_lone(first: PlayerResult, second: PlayerResult) -> str:
-    """Two lone players' results as a sentence. It ignores that they had the same deals, and so is cautious."""
+    """Two lone players' results as a sentence. Cautious, since it ignores that they had the same deals."""
     gap = second.sharpest.mean - first.sharpest.mean
     margin = math.hypot(first.sharpest.margin, second.sharpest.margin)
     if abs(gap) <= margin:
-        return f"{first.name} is not distinguishable from {second.name} within ± {rounded_up(abs(gap) + margin)} turns."
+        reach = rounded_up(abs(gap) + margin)
+        return f"{first.name} is not distinguishable from {second.name} within ± {reach} turns."
     standing, side = ("stronger", "fewer") if gap > 0 else ("weaker", "more")
     return f"{first.name} is {standing} than {second.name}: {with_margin(abs(gap), margin)} turns {side}."
 

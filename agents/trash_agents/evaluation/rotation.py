@@ -58,13 +58,15 @@ class Rotation:
             if len(games := np.flatnonzero(phases >= LIFTED)):
                 luck[games] += card_luck(states.take(games), values, players)
             deciders = np.where(phases < OVER, seating[everyone, states["seat"]], -1)
+            choosing = np.zeros(len(states), np.bool_)
             for player, policy in enumerate(self.policies):
                 if len(games := np.flatnonzero(deciders == player)):
                     seen, masks = empty_decisions(len(games), players)
                     legal, noise = _questions(states, games, seen, masks)
-                    actions[games] = ask(policy, seen.copy(), masks.copy(), legal, noise, self.names[player])
-                    if marker:
-                        marker.mark(states, games, player, seen, masks, actions[games])
+                    actions[games] = ask(policy, seen, masks, legal, noise, self.names[player])
+                    choosing[games] = legal & (legal - 1) != 0
+            if marker and len(games := np.flatnonzero(choosing)):
+                marker.mark(states, games, deciders[games], actions[games])
             step_to_stop(states, actions, False)
         scores = final_scores(states)
         raw, luck_free = self._by_player(scores, seating), self._by_player(scores - luck, seating)

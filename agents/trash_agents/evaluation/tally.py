@@ -58,12 +58,14 @@ class Tally:
             return limits
         farthest = max(self._high - self.mean, self.mean - self._low)
         error = math.sqrt((self._squares + farthest**2) / (self.count - 1) / self.count)
-        margin = max(_student(self.count - 1) * error, 3 * surprise / self.count)
+        margin = max(student_t95(self.count - 1) * error, 3 * surprise / self.count)
         centre = min(max(self.mean, limits[0]), limits[1])
         return max(limits[0], centre - margin), min(limits[1], centre + margin)
 
 
-def _student(freedom: int) -> float:
-    """The 97.5% point of Student's t by Fisher's expansion: 1% too low at 2 degrees of freedom, then closer."""
+def student_t95(freedom: int) -> float:
+    """The 97.5% point of Student's t by Fisher's expansion: 1% low at 2 degrees of freedom, then closer."""
+    if freedom == 1:
+        return math.tan(0.475 * math.pi)
     terms = (Z, 2.372272, 2.822499, 2.555849, 1.589534)
     return sum(term / freedom**power for power, term in enumerate(terms))

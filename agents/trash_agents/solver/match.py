@@ -1,60 +1,28 @@
 """The chances of whole rounds and matches."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from trash_agents.solver.positions import HERO, ONE_LAYER, RIVAL, Doubles, opening
+from trash_agents.solver.reading import best_for_the_match, list_options
 from trash_agents.solver.scope import PLAYS, Pack, Style, opponent_style, require_solved
+from trash_agents.solver.solution import ActionValue, PositionSolution, Solution
 from trash_agents.solver.table import FIRST_ROW, PositionTable
 from trash_env.dealing import checked_options
 from trash_env.errors import InputError
+from trash_env.position import PositionLike, read_position
 from trash_env.rules import Rules, RulesLike, make_rules
 from trash_env.settings import choose
+from trash_env.state import N_ACTIONS, Ints
 
 Progress = Callable[[float], None]
 
+_LOSS_AND_WIN = (0.0, 1.0)
+_NO_POSITIONS = np.empty((0, 2), np.int64)
 _KEYS_AT_A_TIME = 100_000  # between reports of progress, and chances to press Ctrl-C
 _DISCOVERY_SHARE = 0.25  # of the time
-
-
-@dataclass(frozen=True)
-class Solution:
-    """The chances of player A, who moves first unless said. Tables are indexed [A's slots - 1][B's - 1]."""
-
-    rules: Rules
-    play: str
-    against: str | None
-    sizes: tuple[int, int]
-    round: float
-    match: float
-    match_moving_second: float
-    round_table: Doubles
-    match_table: Doubles
-    empty_stock_bound: float
-    """The most that any of these figures changes if an empty stock counts as a win instead of a loss."""
-
-    @property
-    def match_alternating(self) -> float:
-        """The share of matches that A wins if the players take turns to start."""
-        return (self.match + self.match_moving_second) / 2
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "round": self.round,
-            "match": self.match,
-            "match_moving_second": self.match_moving_second,
-            "match_alternating": self.match_alternating,
-            "empty_stock_bound": self.empty_stock_bound,
-            "rules": self.rules.model_dump(mode="json"),
-            "play": self.play,
-            "against": self.against,
-            "sizes": list(self.sizes),
-            "round_table": self.round_table.tolist(),
-            "match_table": self.match_table.tolist(),
-        }
 
 
 def solve(
@@ -68,17 +36,9 @@ def solve(
 ) -> Solution:
     """Exact chances for two players. `play` is steady, reply or perfect; `against` makes B a named bot."""
     table = make_rules(rules, **options)
-    require_solved(table)
-    play = choose(play, PLAYS, "way to play")
+    play, styles = _styles(table, play, against)
     mine, theirs = checked_options(table, {"sizes": sizes}).get("sizes", [table.layout] * 2)
-    styles = PLAYS[play]
-    if against is not None:
-        if play == "perfect":
-            raise InputError(
-                f"In perfect play both sides are perfect. To face {against}, play reply or steady."
-            )
-        styles = styles[HERO], opponent_style(against, table)
-    low, high = round_chances(table, styles, (0.0, 1.0), progress)
+    low, high = round_chances(table, styles, _LOSS_AND_WIN, progress).deals
     rounds = (low + high) / 2
     matches = match_chances(table, rounds)
     bound = max((high - low).max(), (match_chances(table, high) - match_chances(table, low)).max())
@@ -96,40 +56,87 @@ def solve(
     )
 
 
+def solve_position(
+    position: PositionLike,
+    play: str = "steady",
+    *,
+    against: str | None = None,
+    progress: Progress | None = None,
+) -> PositionSolution:
+    """The value of each action in a position, given as `advise` takes it. The player to move is A."""
+    typed, seen = read_position(position)
+    rules, observations = typed.rules, seen["observation"][None]
+    play, styles = _styles(rules, play, against)
+    rows, actions, keys, dead = list_options(observations, rules, steady=False)
+    found = round_chances(rules, styles, _LOSS_AND_WIN, progress, np.stack([keys, dead], axis=1))
+    rounds, matches = np.full((2, 2, 1, N_ACTIONS), -np.inf)
+    for bound, chances in enumerate(found.positions):
+        np.maximum.at(rounds[bound, 0], actions, chances)
+        won, lost = stakes(rules, found.deals[bound])
+        best_for_the_match(observations, rows, actions, chances, won, lost, matches[bound])
+    legal = np.flatnonzero(seen["action_mask"])
+    low, high = np.stack([rounds[:, 0, legal], matches[:, 0, legal]], axis=2)
+    values = map(ActionValue, legal.tolist(), *((low + high) / 2).T.tolist())
+    return PositionSolution(rules, play, against, tuple(values), float((high - low).max()))
+
+
+def _styles(rules: Rules, play: str, against: str | None) -> tuple[str, tuple[Style, Style]]:
+    require_solved(rules)
+    play = choose(play, PLAYS, "way to play")
+    if against is None:
+        return play, PLAYS[play]
+    if play == "perfect":
+        raise InputError(f"In perfect play both sides are perfect. To face {against}, play reply or steady.")
+    return play, (PLAYS[play][HERO], opponent_style(against, rules))
+
+
+class RoundChances(NamedTuple):
+    """The hero's, for each worth of an empty stock."""
+
+    deals: Doubles
+    """Then by who starts, and the two sizes."""
+    positions: Doubles
+
+
 def round_chances(
-    rules: Rules, styles: tuple[Style, Style], empty_stocks: Sequence[float], progress: Progress | None = None
-) -> Doubles:
-    """The hero's chance of a round, by the worth of an empty stock, who starts, and the two sizes."""
+    rules: Rules,
+    styles: tuple[Style, Style],
+    empty_stocks: Sequence[float],
+    progress: Progress | None = None,
+    positions: Ints = _NO_POSITIONS,
+) -> RoundChances:
+    """Solve every deal, and `positions` (rows of a key and its dead cards) with the hero to see a card."""
     report = progress or (lambda _: None)
     pack, sizes = Pack.of(rules), range(1, rules.layout + 1)
-    deals = np.array([[opening(pack.wilds, pack.blanks, mine, theirs) for theirs in sizes] for mine in sizes])
+    deals = [opening(pack.wilds, pack.blanks, mine, theirs) for mine in sizes for theirs in sizes]
+    roots, dead = np.concatenate([deals, positions]).T.copy()
     table, found = PositionTable(pack, styles), []
-    roots = deals[..., 0].ravel()
     for done in range(len(roots)):
         found.append(table.discover(roots[done : done + 1]))
         report(_DISCOVERY_SHARE * (done / len(roots)) ** 2)
     keys = np.concatenate(found)
     del found
     keys.sort()
-    layers = np.split(keys, np.searchsorted(keys, ONE_LAYER * np.array(sizes[1:], np.int64)))
+    layers = np.split(keys, np.searchsorted(keys, ONE_LAYER * np.array(sizes)))
 
     # A layer needs only the one below, so two halves of the table are written in turn.
     half = max(map(table.rows_for, layers))
     table.reserve(FIRST_ROW + 2 * half)
-    chances = np.zeros((len(empty_stocks), 2, rules.layout + 1, rules.layout + 1))
-    filled = 0
+    chances, filled = np.empty((len(empty_stocks), 2, len(roots))), 0
     for result, empty_stock in zip(chances, empty_stocks, strict=True):
-        for mine, layer in zip(sizes, layers, strict=True):
-            row = FIRST_ROW + mine % 2 * half
+        for hero_open, layer in enumerate(layers):
+            row = FIRST_ROW + hero_open % 2 * half
             for start in range(0, len(layer), _KEYS_AT_A_TIME):
                 part = layer[start : start + _KEYS_AT_A_TIME]
                 row = table.fill(part, row, empty_stock)
                 filled += len(part)
                 report(_DISCOVERY_SHARE + (1 - _DISCOVERY_SHARE) * filled / len(keys) / len(empty_stocks))
-            openings, dead = deals[mine - 1].T.copy()
-            for first in (HERO, RIVAL):
-                result[first, mine, 1:] = table.chances(openings, dead, first)
-    return chances
+            here = roots // ONE_LAYER == hero_open
+            for mover in (HERO, RIVAL):
+                result[mover, here] = table.chances(roots[here], dead[here], mover)
+    by_size = np.zeros((len(empty_stocks), 2, rules.layout + 1, rules.layout + 1))
+    by_size[..., 1:, 1:] = chances[..., : len(deals)].reshape(-1, 2, rules.layout, rules.layout)
+    return RoundChances(by_size, chances[:, HERO, len(deals) :])
 
 
 def match_chances(rules: Rules, rounds: Doubles) -> Doubles:

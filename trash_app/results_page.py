@@ -1,0 +1,117 @@
+"""Evaluations as one HTML page that needs no other file."""
+
+import base64
+import io
+import warnings
+from collections.abc import Sequence
+from importlib import metadata, resources
+from pathlib import Path
+
+import jinja2
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from trash_agents.evaluation import Evaluation, Score
+from trash_agents.evaluation.marks import KINDS
+from trash_app.results_summary import MARKS_TITLE, Entry, Summary, mistake_in_words
+from trash_env.files import PathLike, write_atomically
+
+_RAW, _LUCK_FREE, _KIND_COLOURS = "#8a929b", "#0b6b4a", ("#0072b2", "#cc79a7", "#e69f00")
+_LONGEST_NAME = 28
+# Names stay text, never formulas or outlines; and the same results give the same bytes.
+_STYLE = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "trash-env", "font.size": 10}
+
+
+def write_report(path: PathLike, found: Sequence[Evaluation], command: str) -> Path:
+    summary = Summary(found)
+    source = resources.files("trash_app").joinpath("results_page.html").read_text("utf-8")
+    template = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        # The browser draws the letters, so those that matplotlib's font lacks do no harm.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        page = template.render(
+            summary=summary,
+            scores_plot=_scores_plot(summary),
+            marks_plot=_marks_plot(summary.entries(both_sides=True)),
+            marks_title=MARKS_TITLE,
+            in_words=mistake_in_words,
+            command=command,
+            version=metadata.version("trash-env"),
+        )
+    return write_atomically(path, page.encode("utf-8", "replace"))
+
+
+def _scores_plot(summary: Summary) -> str:
+    entries = summary.entries()
+    figure, axes = _rows_of([entry.names for entry in entries])
+    scale = 1 if summary.lone else 100
+    raw: list[Score | None] = [entry.result for entry in entries]
+    luck_free = [entry.result.luck_free for entry in entries]
+    for label, scores, colour, shift in (
+        ("raw", raw, _RAW, -0.14),
+        ("luck-free", luck_free, _LUCK_FREE, 0.14),
+    ):
+        for row, score in enumerate(scores):
+            if score:
+                arms = [[scale * (score.mean - score.ci95[0])], [scale * (score.ci95[1] - score.mean)]]
+                name = None if row else label
+                axes.errorbar(
+                    scale * score.mean,
+                    row + shift,
+                    xerr=arms,
+                    fmt="o",
+                    ms=3.5,
+                    capsize=3,
+                    color=colour,
+                    label=name,
+                )
+    if summary.fair_share:
+        axes.axvline(scale * summary.fair_share, color="black", lw=0.8, ls="--", label="fair share")
+    axes.set_xlabel("mean turns" if summary.lone else "matches won (%)")
+    return _as_address(figure)
+
+
+def _marks_plot(entries: list[Entry]) -> str | None:
+    """One bar a player: the mean of its pairings."""
+    by_name: dict[str, list[list[float]]] = {}
+    for names, result in entries:
+        if result.marks:
+            by_name.setdefault(names[0], []).append([100 * kind.given_away for kind in result.marks.kinds])
+    if not any(any(row) for rows in by_name.values() for row in rows):
+        return None
+    figure, axes = _rows_of([[name] for name in by_name])
+    means = np.array([np.mean(rows, axis=0) for rows in by_name.values()])
+    starts = means.cumsum(axis=1) - means
+    for kind, (label, colour) in enumerate(zip(KINDS, _KIND_COLOURS, strict=True)):
+        bars = axes.barh(
+            range(len(means)), means[:, kind], 0.55, left=starts[:, kind], color=colour, label=label
+        )
+    axes.bar_label(bars, [f"{total:.3f}" for total in means.sum(axis=1)], padding=4)
+    axes.set_xlim(0, 1.15 * means.sum(axis=1).max())
+    axes.set_xlabel("points given away a match")
+    return _as_address(figure)
+
+
+def _rows_of(names: list[list[str]]) -> tuple[Figure, Axes]:
+    figure = Figure((8, 1.2 + 0.36 * len(names)), layout="constrained")
+    axes = figure.subplots()
+    labels = [" against ".join(map(_shortened, row)) for row in names]
+    axes.set_yticks(range(len(names)), labels)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(axis="x", color="#e4e7ea")
+    axes.set_axisbelow(True)
+    return figure, axes
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else f"…{name[-_LONGEST_NAME:]}"
+
+
+def _as_address(figure: Figure) -> str:
+    figure.legend(loc="outside upper right", ncols=3, frameon=False)
+    picture = io.BytesIO()
+    figure.savefig(picture, format="svg", metadata={"Date": None})
+    return f"data:image/svg+xml;base64,{base64.b64encode(picture.getvalue()).decode()}"

@@ -1,0 +1,146 @@
+"""Evaluations as the tables and sentences that the terminal and the report both show."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from trash_agents.evaluation import Evaluation, PlayerResult, Score
+from trash_agents.evaluation.marks import KINDS, Mistake, costliest
+from trash_agents.evaluation.results import compare_lone
+from trash_agents.evaluation.tally import Interval
+from trash_app.console import plain
+from trash_env.actions import ACTION_NAMES
+
+_STANDINGS = ("stronger", "not distinguishable", "weaker")
+_OPPOSITE = dict(zip(_STANDINGS, reversed(_STANDINGS), strict=True))
+
+
+class Grid(NamedTuple):
+    header: list[str]
+    rows: list[list[str]]
+    names: int
+    """How many columns, from the left, hold names and not figures."""
+
+
+class Entry(NamedTuple):
+    names: list[str]
+    """The player, and the opponent if there are several pairings."""
+    result: PlayerResult
+
+
+class Summary:
+    """One evaluation, or several on the same rules and deals."""
+
+    def __init__(self, found: Sequence[Evaluation]) -> None:
+        self._found, first = found, found[0]
+        self.lone = first.rules.players == 1
+        self.fair_share = None if self.lone else 1 / first.rules.players
+        self._paired = len(found) > 1 and not self.lone
+        self._round_robin = self._paired and len({each.players[0].name for each in found}) > 1
+        self._name_columns = ["player", "against"] if self._paired else ["player"]
+        each = " each" if len(found) > 1 else ""
+        self.heading = f"{first.rules}: {first.matches:,} matches{each}, seed {first.seed}"
+
+    def entries(self, *, both_sides: bool = False) -> list[Entry]:
+        if not self._paired:
+            return [Entry([plain(player.name)], player) for each in self._found for player in each.players]
+        return [
+            Entry([plain(each.players[side].name), plain(each.players[1 - side].name)], each.players[side])
+            for each in self._found
+            for side in range(1 + (both_sides and self._round_robin))
+        ]
+
+    def scores(self) -> Grid:
+        header = [*self._name_columns, "turns" if self.lone else "wins", "95% interval"]
+        if self._found[0].luck_free_matches:
+            header += ["luck-free", "95% interval"]
+        rows = [
+            [*names, *_cells(result), *(_cells(result.luck_free) if result.luck_free else [])]
+            for names, result in self.entries()
+        ]
+        return Grid(header, rows, len(self._name_columns))
+
+    def notes(self) -> list[str]:
+        first, notes = self._found[0], []
+        if self._paired and first.rules.players > 2:
+            notes.append("The opponent fills all the other seats.")
+        if count := first.luck_free_matches:
+            which = "all" if count == first.matches else "the first"
+            notes.append(
+                f"Luck-free: {which} {count:,} matches, with each card's luck measured by {first.values}."
+            )
+        if truncated := sum(each.truncated for each in self._found):
+            counted = "with the turns played" if self.lone else "as ties"
+            notes.append(f"{truncated:,} matches reached the turn limit, and count {counted}.")
+        return notes
+
+    def marks(self) -> Grid | None:
+        rows = [
+            [
+                *names,
+                *(_points(kind.given_away) for kind in marks.kinds),
+                _points(marks.given_away),
+                _span(marks.ci95, _points),
+            ]
+            for names, result in sorted(
+                self.entries(both_sides=True), key=lambda e: e.names[0] * self._round_robin
+            )
+            if (marks := result.marks)
+        ]
+        header = [*self._name_columns, *(kind.split()[0] for kind in KINDS), "total", "95% interval"]
+        return Grid(header, rows, len(self._name_columns)) if rows else None
+
+    def mistakes(self) -> dict[str, list[Mistake]]:
+        """The costliest of each player who made any."""
+        made: defaultdict[str, list[Mistake]] = defaultdict(list)
+        for names, result in self.entries(both_sides=True):
+            made[names[0]] += result.marks.costliest if result.marks else ()
+        return {name: costliest(mistakes) for name, mistakes in made.items() if mistakes}
+
+    def standings(self) -> Grid | None:
+        """For a round robin: how many of each player's pairings ended each way."""
+        if not self._round_robin:
+            return None
+        counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        for each in self._found:
+            counts[each.players[0].name][each.standing()] += 1
+            if len(each.players) == 2:
+                counts[each.players[1].name][_OPPOSITE[each.standing()]] += 1
+        order = sorted(counts, key=lambda name: counts[name]["weaker"] - counts[name]["stronger"])
+        rows = [[plain(name), *(str(counts[name][standing]) for standing in _STANDINGS)] for name in order]
+        return Grid(["player", "stronger than", "not distinguishable from", "weaker than"], rows, 1)
+
+    def verdicts(self) -> list[str]:
+        found = self._found
+        if self.lone and len(found) > 1:
+            ranked = sorted((each.players[0] for each in found), key=lambda player: player.sharpest.mean)
+            return [plain(compare_lone(*pair)) for pair in itertools.pairwise(ranked)]
+        seats = range(len(found[0].players) if len(found) == 1 and len(found[0].players) > 2 else 1)
+        ceilings = dict.fromkeys(str(each.ceiling) for each in found if each.ceiling)
+        return [*(plain(each.verdict(seat)) for each in found for seat in seats), *ceilings]
+
+
+MARKS_TITLE = (
+    "Points of winning chance given away a match, by leaving a discard, taking one, or placing a wild"
+)
+
+
+def mistake_in_words(mistake: Mistake) -> str:
+    played, best = ACTION_NAMES[mistake.played], ACTION_NAMES[mistake.best]
+    return f'"{played}" instead of "{best}" cost {100 * mistake.cost:.3g} points.'
+
+
+def _cells(score: Score) -> list[str]:
+    if score.lone:
+        return [f"{score.mean:.2f}", _span(score.ci95, "{:.2f}".format)]
+    places = 2 if score.margin > 0.001 else 3 if score.margin > 0.00001 else 5
+    return [f"{score.mean:.{places}%}", _span(score.ci95, lambda rate: f"{100 * rate:.{places}f}")]
+
+
+def _span(interval: Interval, written: Callable[[float], str]) -> str:
+    return " to ".join(map(written, interval))
+
+
+def _points(chance: float) -> str:
+    return f"{100 * chance:.3f}"

@@ -1,0 +1,59 @@
+"""Evaluations in the terminal."""
+
+import sys
+import textwrap
+from collections.abc import Sequence
+
+from rich.cells import cell_len
+
+from trash_agents.evaluation import Evaluation
+from trash_app.console import console, plain
+from trash_app.results_summary import MARKS_TITLE, Grid, Summary, mistake_in_words
+
+
+def show(found: Sequence[Evaluation]) -> None:
+    """Print evaluations that share their rules and deals. The verdicts come last."""
+    summary = Summary(found)
+    say(summary.heading)
+    _show_grid(summary.scores())
+    for note in summary.notes():
+        say(note)
+    if marks := summary.marks():
+        print()
+        say(f"{MARKS_TITLE}:")
+        _show_grid(marks)
+    for name, mistakes in summary.mistakes().items():
+        say(f"The costliest move of {name}: {mistake_in_words(mistakes[0])}")
+        print(textwrap.indent(mistakes[0].table, "  "), end="\n\n")
+    if standings := summary.standings():
+        _show_grid(standings)
+    elif not marks and summary.notes():
+        print()
+    for verdict in summary.verdicts():
+        say(verdict)
+
+
+def say(sentence: str, *, stderr: bool = False) -> None:
+    """Print one line, in characters that the console has."""
+    stream = sys.stderr if stderr else sys.stdout
+    has_sign = "±".encode(stream.encoding or "utf-8", "ignore")
+    print(plain(sentence if has_sign else sentence.replace("±", "+/-")), file=stream)
+
+
+def _show_grid(grid: Grid) -> None:
+    """As a table, or as a list where the terminal is too narrow for one."""
+    rows = [grid.header, *grid.rows]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    screen = console()
+    print()
+    if screen.is_terminal and sum(widths) + 2 * len(widths) > screen.width:
+        for row in grid.rows:
+            print(" against ".join(row[: grid.names]))
+            for title, cell in zip(grid.header[grid.names :], row[grid.names :], strict=True):
+                print(f"  {title}: {cell}")
+    else:
+        for row in rows:
+            gaps = [" " * (width - cell_len(cell)) for width, cell in zip(widths, row, strict=True)]
+            cells = [row[at] + gap if at < grid.names else gap + row[at] for at, gap in enumerate(gaps)]
+            print("  " + "  ".join(cells))
+    print()
