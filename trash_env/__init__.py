@@ -37,6 +37,9 @@ gymnasium.register(
     "Trash-v0",
     entry_point="trash_env.single_seat:TrashGymEnv",
     vector_entry_point="trash_env.single_seat:TrashVectorEnv",
+    # The env checks its own calls, and Gymnasium's wrappers would hide `action_masks`.
+    order_enforce=False,
+    disable_env_checker=True,
 )
 # Older PettingZoo, which some trainers pin, has no registry.
 if hasattr(pettingzoo, "register"):

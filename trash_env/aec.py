@@ -53,6 +53,7 @@ class TrashEnv(AECEnv):  # type: ignore[type-arg]
         players = self.rules.players
         self.possible_agents = seat_names(players)
         self.agents = []
+        self.agent_selection = self.possible_agents[0]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         high = observation_high(players)
         self.observation_spaces = {
@@ -91,6 +92,11 @@ class TrashEnv(AECEnv):  # type: ignore[type-arg]
         self._scores = [0.0] * len(self.agents)
         if self.render_mode == "human":
             self.render()
+
+    def agent_iter(self, max_iter: int = 2**63) -> Any:
+        if not self._dealt:
+            raise _not_reset()
+        return super().agent_iter(max_iter)
 
     def observe(self, agent: str) -> dict[str, Int8s]:
         if not self._dealt:

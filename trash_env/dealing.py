@@ -88,6 +88,6 @@ def deal_games(states: States, seeds: Seeds, sizes: Int8s, first: int, deck: Int
 
 
 def _items(value: object, what: str) -> list[Any]:
-    if isinstance(value, str | Mapping) or not isinstance(value, Iterable):
+    if isinstance(value, str | Mapping) or not np.iterable(value):
         raise InputError(f"{what} must be a list, not {type(value).__name__}.")
     return list(value)

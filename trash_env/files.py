@@ -21,6 +21,8 @@ def user_path(path: PathLike) -> Path:
     """The path with a leading `~` expanded."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Expected the path of a file, not {type(path).__name__}.")
+    if "\0" in os.fspath(path):
+        raise InputError(f"{os.fspath(path)!r} is no path: it holds a null character.")
     return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's version raises on "~nobody")
 
 
@@ -98,6 +100,7 @@ def _parse(data: bytes, source: str, language: str, loads: Callable[[str], Any])
     too_deep = InputError(f"{source}: nested deeper than the limit of {MAX_NESTING} levels.")
     try:
         parsed = loads(decode(data))
+        repr(parsed)  # raises on a hexadecimal number too long for any later message to show
     except UnicodeDecodeError:
         raise InputError(f"{source}: not a text file. Save it as UTF-8.") from None
     except RecursionError:
