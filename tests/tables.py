@@ -95,3 +95,11 @@ def play_aec(env):
         shown.append((agent, seen["observation"].tobytes(), reward, terminated, truncated, info))
         env.step(None if terminated or truncated else highest(seen["action_mask"]))
     return shown
+
+
+def play_batch(batch, count=60):
+    """That many steps of `highest`, after the reset's."""
+    steps = [batch.reset()]
+    for _ in range(count):
+        steps.append(batch.step(highest(steps[-1].action_mask)))
+    return steps

@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
-import trash_env
 from reference import NUMBERS, Ask, Reference
 from tables import PRESETS, RANKS, any_appetite, any_seed, any_table, pick, random_table, seeded
+
+import trash_env
 from trash_env.game import _step as step_one_card
 from trash_env.state import STATE
 
