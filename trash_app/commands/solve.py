@@ -10,6 +10,7 @@ from trash_app.options import JsonOption, RulesOption, SetOption, chosen_rules
 if TYPE_CHECKING:
     from trash_agents.solver.solution import PositionSolution, Solution
 
+_ROUNDING = 1e-15
 _PLAYS = {
     "steady": "Both take every usable discard and place wilds as well as possible.",
     "reply": "A replies perfectly to B, who takes every usable discard and places wilds as well as possible.",
@@ -74,8 +75,8 @@ def solve(
     print(
         "", *(_deal_lines(found) if isinstance(found, solver.Solution) else _position_lines(found)), sep="\n"
     )
-    change = f"no chance by more than {found.empty_stock_bound:.1e}" if found.empty_stock_bound else "nothing"
-    print(f"\nWhether an empty stock counts as a win or as a loss changes {change}.")
+    bound = max(found.empty_stock_bound, _ROUNDING)
+    print(f"\nCounting an empty stock as a win or as a loss moves no chance by more than {bound:.1e}.")
 
 
 def _deal_lines(found: "Solution") -> list[str]:

@@ -72,6 +72,8 @@ def costliest(mistakes: list[Mistake]) -> list[Mistake]:
     """The worst few of each kind, worst first."""
     kept: list[Mistake] = []
     for mistake in sorted(mistakes, key=lambda each: -each.cost):
-        if sum(each.kind == mistake.kind for each in kept) < KEPT_OF_A_KIND:
+        worse = [each.cost for each in kept if each.kind == mistake.kind]
+        # An equal cost means the same position, but for the names of the ranks.
+        if len(worse) < KEPT_OF_A_KIND and mistake.cost not in worse:
             kept.append(mistake)
     return kept

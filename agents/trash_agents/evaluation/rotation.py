@@ -52,7 +52,7 @@ class Rotation:
         states, seating = self._deal(deals)
         players = self.rules.players
         luck, actions = np.zeros(seating.shape), np.zeros(len(states), np.int64)
-        marker = exact and Marker(exact, len(states))
+        marker = Marker(exact, len(states)) if exact else None
         phases, everyone = states["phase"], np.arange(len(states))
         while (phases != OVER).any():
             if len(games := np.flatnonzero(phases >= LIFTED)):

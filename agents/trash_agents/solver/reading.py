@@ -90,7 +90,7 @@ def _users(observations: Int8s, row: int, slot: int, locked: bool) -> int:
 @inlined
 def _unseen(observations: Int8s, row: int, rank: int) -> int:
     """Clipped, so that no input can spill from one field of a key into the next."""
-    return max(0, min(observations[row, AT_UNSEEN + rank], 2 if rank == N_RANKS - 1 else COPIES))  # type: ignore[no-any-return]
+    return max(0, min(observations[row, AT_UNSEEN + rank], 2 if rank == N_RANKS - 1 else COPIES))
 
 
 @inlined

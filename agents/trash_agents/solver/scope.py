@@ -5,7 +5,7 @@ from typing import NamedTuple
 from trash_agents.bots import BOTS
 from trash_env.cards import JACK
 from trash_env.errors import InputError
-from trash_env.rules import Rules, assignments
+from trash_env.rules import Rules, assignments, make_rules
 from trash_env.settings import choose
 
 _FREE_OPTIONS = ("layout", "shrink", "wilds", "jokers", "locked_wilds", "next_first")
@@ -71,5 +71,5 @@ def opponent_style(name: str, rules: Rules) -> Style:
 
 
 def _obstacles(rules: Rules) -> list[str]:
-    changes = rules.differences(Rules())
+    changes = rules.differences(make_rules("classic"))
     return assignments({option: value for option, value in changes.items() if option not in _FREE_OPTIONS})
