@@ -2,8 +2,13 @@
 
 import contextlib
 import logging
+import os
+import shlex
+import shutil
+import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 from numba.core import event
@@ -14,6 +19,22 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 def plain(text: str) -> str:
     """The text on one line, with control characters spelt out."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def command_line(*words: object) -> str:
+    """A `trash-env` command to paste into the user's shell, whether or not its environment is activated."""
+    here = shutil.which("trash-env", path=Path(sys.executable).parent)
+    program = "trash-env" if here is None or here == shutil.which("trash-env") else _shortest(Path(here))
+    parts = [program, *(f".{os.sep}{word}" if _looks_like_option(word) else str(word) for word in words)]
+    return plain(subprocess.list2cmdline(parts) if os.name == "nt" else shlex.join(parts))
+
+
+def _shortest(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.parent.parent.is_relative_to(Path.cwd()) else path)
+
+
+def _looks_like_option(word: object) -> bool:
+    return isinstance(word, Path) and str(word).startswith("-")
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -47,7 +68,7 @@ _COMPILE_NOTICE = _CompileNotice()
 
 
 def show_notices() -> None:
-    """Say on standard error when the engine compiles, and pass on the agents' notes. Commands call this first."""
+    """Say on standard error when the engine compiles, and pass on the agents' notes."""
     log = logging.getLogger("trash_agents")
     if log.level == logging.NOTSET:
         log.setLevel(logging.INFO)

@@ -91,6 +91,16 @@ class Learners:
         # A game that is over unseen must stay so, for its learner's next step to return the ending.
         return self._seat_and_play(self._ended | (self.states["phase"] == OVER))
 
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """All that changes besides `states`, for a checkpoint to read and write in place."""
+        return {
+            "seats": self.seats,
+            "seating": self._seating,
+            "legal": self._legal,
+            "scores": self._scores,
+            "ended": self._ended,
+        }
+
     def masks(self) -> Bools:
         return (self._legal[:, None] >> np.arange(N_ACTIONS) & 1).astype(np.bool_)
 

@@ -1,0 +1,1 @@
+"""Trained policies: their architectures, their files, and how they play without torch."""

@@ -1,0 +1,199 @@
+"""The lookahead network's input: an observation with the names of the ranks taken away.
+
+Ranks are interchangeable, so a seat is described by how many ranks it can use, sorted by their hidden copies
+and by whether its neighbours can use them too. `onnx_features` builds the same numbers as a graph.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trash_env.cards import N_RANKS
+from trash_env.jit import inlined, kernel
+from trash_env.observation import (
+    AT_PHASE,
+    AT_RESTOCK,
+    AT_SEATS,
+    AT_TOP,
+    AT_UNSEEN,
+    AT_WINNER,
+    can_use_slot,
+)
+from trash_env.rules import MAX_PLAYERS, MAX_SLOTS, Rules
+from trash_env.state import (
+    EMPTY,
+    FAILED,
+    FINISHED,
+    FLIP,
+    FLIP_DUE,
+    LIFTED,
+    LIFTED_RESTOCK,
+    OPEN,
+    PLAYING,
+    REVEAL,
+    SEAT_WIDTH,
+    SIZE,
+    STANDING,
+    STARTER,
+    TURN,
+    WILD,
+    Floats,
+    Int8s,
+    Ints,
+)
+
+# A seat's features: these numbers, three one-hot groups, then four histograms over the count of copies.
+USEFUL_SHARE, WILD_SHARE, HIDDEN_SHARE, OPEN_SHARE, HAS_EMPTY, MUST_FLIP, HAS_FINISHED = range(7)
+HAS_FAILED, HAS_WON, ROUND_IS_WON, IS_LEARNER, WILD_ON_TOP = range(7, 12)
+BY_PHASE = 12
+PHASE_GROUPS = ((TURN,), (FLIP,), (WILD,), (LIFTED, LIFTED_RESTOCK), (REVEAL,), (STARTER,))
+BY_POSITION = BY_PHASE + len(PHASE_GROUPS)
+BY_OPEN = BY_POSITION + MAX_PLAYERS
+HISTOGRAMS = BY_OPEN + MAX_SLOTS + 1
+USABLE, ALSO_PREVIOUS, ALSO_NEXT, ON_TOP = range(4)
+# A slot's features, for the seat to move: these numbers, then its copies, one-hot.
+PREVIOUS_USES, NEXT_USES, RIVALS_USING, IS_EMPTY, BY_COPIES = range(5)
+
+# Scales that bring each feature to about 1.
+USEFUL_SCALE, WILD_SCALE, RANK_SCALE = 3.0, 8.0, 0.5
+
+PHASE_COLUMNS = np.zeros((STARTER + 1, len(PHASE_GROUPS)), np.float32)
+for _column, _phases in enumerate(PHASE_GROUPS):
+    PHASE_COLUMNS[_phases, _column] = 1
+
+
+class Table(NamedTuple):
+    """What the features need to know of the rules and of the network."""
+
+    players: int
+    cards: int
+    wilds: int
+    locked_wilds: bool
+    ace_finish: bool
+    bins: int
+
+    @classmethod
+    def of(cls, rules: Rules, trained_on: Rules) -> "Table":
+        wilds = sum(1 << rank for rank in rules.wild_ranks)
+        bins = trained_on.copies[0] + 1
+        return cls(rules.players, sum(rules.copies), wilds, rules.locked_wilds, rules.ace_finish, bins)
+
+    @property
+    def seat_width(self) -> int:
+        return HISTOGRAMS + 4 * self.bins
+
+    @property
+    def slot_width(self) -> int:
+        return BY_COPIES + self.bins
+
+
+def seat_features(observations: Int8s, table: Table, learners: Ints | None = None) -> Floats:
+    """Rows by seats by features. `learners` is the learner's seat in each row; by default, the observer."""
+    out = np.zeros((len(observations), table.players, table.seat_width), np.float32)
+    _describe_seats(
+        observations, np.zeros(len(out), np.int64) if learners is None else learners, *table[1:], out
+    )
+    return out
+
+
+def slot_features(observations: Int8s, table: Table) -> Floats:
+    """Rows by slots by features."""
+    out = np.zeros((len(observations), MAX_SLOTS, table.slot_width), np.float32)
+    _describe_slots(observations, table.players, table.locked_wilds, table.bins, out)
+    return out
+
+
+def layout_sizes(observations: Int8s) -> Floats:
+    """Rows by seats by sizes, one-hot."""
+    return (observations[:, AT_SEATS + SIZE :: SEAT_WIDTH, None] == np.arange(1, MAX_SLOTS + 1)).astype(
+        np.float32
+    )
+
+
+@inlined
+def _usable_slots(observations: Int8s, row: int, seat: int, locked_wilds: bool) -> int:
+    start, bits = AT_SEATS + seat * SEAT_WIDTH, 0
+    for slot in range(MAX_SLOTS):
+        bits |= can_use_slot(observations[row, start + slot], locked_wilds) << slot
+    return bits if observations[row, start + STANDING] == PLAYING else 0
+
+
+@inlined
+def _hidden_copies(observations: Int8s, row: int, rank: int) -> int:
+    # Bounded below, like every index here, because the observation may come from anywhere.
+    return max(observations[row, AT_UNSEEN + rank] + observations[row, AT_RESTOCK + rank], 0)  # type: ignore[no-any-return]
+
+
+@kernel
+def _describe_seats(
+    observations: Int8s,
+    learners: Ints,
+    cards: int,
+    wilds: int,
+    locked_wilds: bool,
+    ace_finish: bool,
+    bins: int,
+    out: Floats,
+) -> None:
+    players = out.shape[1]
+    usable, copies = np.empty(players, np.int64), np.empty(N_RANKS, np.int64)
+    for row in range(len(out)):
+        hidden = hidden_wilds = 0
+        for rank in range(N_RANKS):
+            copies[rank] = _hidden_copies(observations, row, rank)
+            hidden += copies[rank]
+            hidden_wilds += copies[rank] * (wilds >> rank & 1)
+        for seat in range(players):
+            usable[seat] = _usable_slots(observations, row, seat, locked_wilds)
+        phase, winner = min(max(observations[row, AT_PHASE], 0), STARTER), observations[row, AT_WINNER]
+        top = observations[row, AT_TOP] - 1
+        on_offer = 1 << top if phase == TURN and 0 <= top < N_RANKS else 0
+        for seat in range(players):
+            start = AT_SEATS + seat * SEAT_WIDTH
+            previous = usable[seat - 1] if players > 1 else 0
+            following = usable[(seat + 1) % players] if players > 1 else 0
+            takes_wilds = not (ace_finish and observations[row, start + SIZE] == 1)
+            useful, has_empty = hidden_wilds * takes_wilds, False
+            for slot in range(MAX_SLOTS):
+                uses = usable[seat] >> slot & 1
+                useful += uses * copies[slot]
+                has_empty |= observations[row, start + slot] == EMPTY
+                at, weight = HISTOGRAMS + min(copies[slot], bins - 1), np.float32(RANK_SCALE * uses)
+                out[row, seat, at + USABLE * bins] += weight
+                out[row, seat, at + ALSO_PREVIOUS * bins] += weight * np.float32(previous >> slot & 1)
+                out[row, seat, at + ALSO_NEXT * bins] += weight * np.float32(following >> slot & 1)
+            if on_offer & usable[0] & usable[seat]:
+                out[row, seat, HISTOGRAMS + ON_TOP * bins + min(copies[top], bins - 1)] = 1
+            open_slots = min(max(observations[row, start + OPEN], 0), MAX_SLOTS)
+            out[row, seat, USEFUL_SHARE] = USEFUL_SCALE * useful / max(hidden, 1)
+            out[row, seat, WILD_SHARE] = WILD_SCALE * hidden_wilds * takes_wilds / max(hidden, 1)
+            out[row, seat, HIDDEN_SHARE] = hidden / cards
+            out[row, seat, OPEN_SHARE] = open_slots / MAX_SLOTS
+            out[row, seat, HAS_EMPTY] = has_empty
+            out[row, seat, MUST_FLIP] = observations[row, start + FLIP_DUE]
+            out[row, seat, HAS_FINISHED] = observations[row, start + STANDING] == FINISHED
+            out[row, seat, HAS_FAILED] = observations[row, start + STANDING] == FAILED
+            out[row, seat, HAS_WON] = winner == seat + 1
+            out[row, seat, ROUND_IS_WON] = winner > 0
+            out[row, seat, IS_LEARNER] = learners[row] == seat
+            out[row, seat, BY_POSITION + seat] = 1
+            out[row, seat, BY_OPEN + open_slots] = 1
+            if seat == 0:
+                out[row, 0, WILD_ON_TOP] = takes_wilds and on_offer & wilds != 0
+                for column in range(PHASE_COLUMNS.shape[1]):
+                    out[row, 0, BY_PHASE + column] = PHASE_COLUMNS[phase, column]
+
+
+@kernel
+def _describe_slots(observations: Int8s, players: int, locked_wilds: bool, bins: int, out: Floats) -> None:
+    for row in range(len(out)):
+        for seat in range(1, players):
+            usable = _usable_slots(observations, row, seat, locked_wilds)
+            for slot in range(MAX_SLOTS):
+                uses = usable >> slot & 1
+                out[row, slot, RIVALS_USING] += uses / (players - 1)
+                out[row, slot, NEXT_USES] += uses * (seat == 1)
+                out[row, slot, PREVIOUS_USES] = uses
+        for slot in range(MAX_SLOTS):
+            out[row, slot, IS_EMPTY] = observations[row, AT_SEATS + slot] == EMPTY
+            out[row, slot, BY_COPIES + min(_hidden_copies(observations, row, slot), bins - 1)] = 1

@@ -1,0 +1,88 @@
+"""`features.py` as an ONNX graph. Every export checks the one against the other."""
+
+from typing import Any
+
+import numpy as np
+
+from trash_agents.network.features import PHASE_COLUMNS, RANK_SCALE, USEFUL_SCALE, WILD_SCALE, Table
+from trash_agents.network.onnx_graph import Node
+from trash_env.cards import N_RANKS
+from trash_env.observation import AT_PHASE, AT_RESTOCK, AT_SEATS, AT_TOP, AT_UNSEEN, AT_WINNER
+from trash_env.rules import MAX_PLAYERS, MAX_SLOTS
+from trash_env.state import (
+    EMPTY,
+    FACE_DOWN,
+    FAILED,
+    FINISHED,
+    FLIP_DUE,
+    HOLDS_WILD,
+    OPEN,
+    PLAYING,
+    SEAT_WIDTH,
+    SIZE,
+    STANDING,
+    TURN,
+)
+
+
+def graph_features(observations: Node, table: Table) -> tuple[Node, Node, Node]:
+    """`seat_features`, `slot_features` and `layout_sizes`, from float observations."""
+    concat, players = observations.graph.concat, table.players
+    seat_numbers = np.arange(players)
+    is_mover = (seat_numbers == 0)[:, None]
+    is_wild = (table.wilds >> np.arange(N_RANKS) & 1)[:, None]
+
+    def entry(at: int) -> Any:
+        """Rows by 1 by 1."""
+        return observations[:, None, at : at + 1]
+
+    blocks = observations.take(
+        (AT_SEATS + SEAT_WIDTH * seat_numbers[:, None] + np.arange(SEAT_WIDTH)).tolist(), 1
+    )
+    slots = blocks[:, :, :MAX_SLOTS]
+    size, open_slots, flip_due, standing = (
+        blocks[:, :, at : at + 1] for at in (SIZE, OPEN, FLIP_DUE, STANDING)
+    )
+    zero = size * 0
+
+    empty = slots.equals(EMPTY)
+    displaceable = slots.at_most(HOLDS_WILD).equals(HOLDS_WILD) * (not table.locked_wilds)
+    usable = (slots.equals(FACE_DOWN) + empty + displaceable) * standing.equals(PLAYING)
+    previous, following = (
+        usable.take(np.roll(seat_numbers, by).tolist(), 1) * (players > 1) for by in (1, -1)
+    )
+
+    unseen, restock = (observations[:, None, at : at + N_RANKS] for at in (AT_UNSEEN, AT_RESTOCK))
+    copies = unseen + restock
+    hidden = copies.sum(2)[:, :, None]
+    slot_copies = copies[:, :, :MAX_SLOTS]
+    bins = slot_copies[:, 0, :, None].at_most(table.bins - 1).equals(np.arange(table.bins))
+    takes_wilds = 1 - size.equals(1) * table.ace_finish
+    wilds = (copies @ is_wild) * takes_wilds
+    useful = (usable * slot_copies).sum(2)[:, :, None] + wilds
+    on_offer = entry(AT_TOP).equals(np.arange(1, N_RANKS + 1)) * entry(AT_PHASE).equals(TURN)
+
+    seats = concat(
+        [
+            useful * USEFUL_SCALE / hidden.at_least(1),
+            wilds * WILD_SCALE / hidden.at_least(1),
+            hidden / table.cards + zero,
+            open_slots / MAX_SLOTS,
+            empty.sum(2)[:, :, None].at_most(1),
+            flip_due,
+            standing.equals(FINISHED),
+            standing.equals(FAILED),
+            entry(AT_WINNER).equals(seat_numbers[:, None] + 1),
+            entry(AT_WINNER).at_most(1) + zero,
+            zero + is_mover,
+            (on_offer @ is_wild) * takes_wilds * is_mover,
+            (entry(AT_PHASE).equals(np.arange(len(PHASE_COLUMNS))) @ PHASE_COLUMNS) * is_mover,
+            zero + np.eye(players, MAX_PLAYERS),
+            open_slots.equals(np.arange(MAX_SLOTS + 1)),
+            *((ranks * RANK_SCALE) @ bins for ranks in (usable, usable * previous, usable * following)),
+            (usable * usable[:, :1] * on_offer[:, :, :MAX_SLOTS]) @ bins,
+        ]
+    )
+    rivals = (usable * ~is_mover).sum(1)[:, :, None] / max(players - 1, 1)
+    per_slot = concat([previous[:, 0, :, None], following[:, 0, :, None], rivals, empty[:, 0, :, None], bins])
+    return seats, per_slot, size.equals(np.arange(1, MAX_SLOTS + 1))

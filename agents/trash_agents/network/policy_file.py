@@ -1,0 +1,125 @@
+"""The policy file: safetensors, with one JSON entry that says what the tensors are."""
+
+import json
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+import safetensors.numpy
+from pydantic import Field, model_validator
+from safetensors import SafetensorError
+
+from trash_agents.network.features import Table
+from trash_agents.network.models import LookaheadNetwork, Mlp
+from trash_env.errors import InputError
+from trash_env.files import PathLike, parse_json, read_bytes, write_atomically
+from trash_env.observation import OBSERVATION_VERSION
+from trash_env.record import InlineRules
+from trash_env.settings import Count, Settings, check_version
+from trash_env.state import Floats
+
+POLICY_FORMAT = "trash-env policy"
+POLICY_VERSION = 1
+METADATA_KEY = "trash_env"
+MAX_POLICY_BYTES = 600_000_000
+MAX_WIDTH = 4096
+MAX_LAYERS = 8
+
+Width = Annotated[Count, Field(ge=1, le=MAX_WIDTH)]
+Hidden = Annotated[tuple[Width, ...], Field(max_length=MAX_LAYERS)]
+
+
+class PolicyInfo(Settings):
+    format: str = POLICY_FORMAT
+    version: int = POLICY_VERSION
+    observation_version: int = OBSERVATION_VERSION
+    rules: InlineRules
+    architecture: Literal["lookahead", "mlp"]
+    hidden: Hidden
+    """The MLP's layers, or the lookahead network's one width."""
+    activation: Literal["relu", "tanh"] = "relu"
+    training: dict[str, Any] = Field(default_factory=dict)
+    """How it was trained. For people: nothing reads it."""
+
+    @model_validator(mode="after")
+    def _one_width(self) -> Self:
+        if self.architecture == "lookahead" and len(self.hidden) != 1:
+            raise InputError("hidden: a lookahead network has one width.")
+        return self
+
+    @classmethod
+    def from_metadata(cls, metadata: dict[str, str], source: str) -> Self:
+        """The description inside a safetensors or ONNX file."""
+        data = parse_json(metadata.get(METADATA_KEY, "{}").encode(), source)
+        if data.get("format") != POLICY_FORMAT:
+            raise InputError(f"{source}: not a trash-env policy. Make one with `trash-env export`.")
+        try:
+            check_version(data.get("version"), POLICY_VERSION, "policy file")
+        except InputError as error:
+            raise InputError(f"{source}: {error}") from None
+        if data.get("observation_version") != OBSERVATION_VERSION:
+            raise InputError(
+                f"{source}: the policy is for observation version {data.get('observation_version')}, and "
+                f"this release has version {OBSERVATION_VERSION}. Use the release that trained it."
+            )
+        return cls.parse(data, source)
+
+    def to_metadata(self) -> dict[str, str]:
+        return {METADATA_KEY: self.model_dump_json()}
+
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        if self.architecture == "mlp":
+            return Mlp.shapes(self.rules.players, self.hidden)
+        return LookaheadNetwork.shapes(Table.of(self.rules, self.rules), self.hidden[0])
+
+
+@dataclass(frozen=True)
+class PolicyFile:
+    info: PolicyInfo
+    weights: dict[str, Floats]
+
+    def __post_init__(self) -> None:
+        expected = self.info.shapes()
+        for name in sorted(expected | self.weights):
+            tensor = self.weights.get(name)
+            if tensor is None or tensor.shape != expected.get(name) or tensor.dtype != np.float32:
+                raise InputError(f"the tensor {name} does not fit a {self.info.architecture} network.")
+            if not np.isfinite(tensor).all():
+                raise InputError(f"the tensor {name} holds numbers that are not finite.")
+
+    @classmethod
+    def read(cls, path: PathLike) -> Self:
+        weights, metadata = read_tensors(path, "policy")
+        info = PolicyInfo.from_metadata(metadata, str(path))
+        try:
+            return cls(info, weights)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+
+    def write(self, path: PathLike) -> None:
+        write_tensors(path, self.weights, self.info.to_metadata())
+
+
+def write_tensors(path: PathLike, tensors: dict[str, Any], metadata: dict[str, str]) -> None:
+    # safetensors writes an array's memory as it lies, whatever its strides.
+    contiguous = {name: np.require(tensor, requirements="C") for name, tensor in tensors.items()}
+    write_atomically(path, safetensors.numpy.save(contiguous, metadata))
+
+
+def read_tensors(path: PathLike, what: str) -> tuple[dict[str, Any], dict[str, str]]:
+    """The tensors and the metadata of a safetensors file."""
+    data = read_bytes(path, MAX_POLICY_BYTES)
+    if data[:2] == b"PK":
+        raise InputError(
+            f"{path}: a zip, not a {what} file. Convert a MaskablePPO zip with `trash-env export`."
+        )
+    if len(data) > 8 and data[8:9] != b"{":
+        raise InputError(f"{path}: not a safetensors file, so not a {what}.")
+    try:
+        tensors = safetensors.numpy.load(data)
+    except SafetensorError:
+        raise InputError(f"{path}: the {what} file is cut short or damaged. Copy or make it again.") from None
+    except (KeyError, TypeError):
+        raise InputError(f"{path}: not a trash-env {what}: its numbers are of another type.") from None
+    header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+    return tensors, header.get("__metadata__") or {}

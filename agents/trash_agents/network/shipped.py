@@ -1,0 +1,49 @@
+"""The shipped `hard` policies: one for each preset and number of players."""
+
+import functools
+import logging
+from pathlib import Path
+
+from trash_agents.network.policy_file import PolicyFile
+from trash_env.rules import PRESETS, Rules, make_rules
+
+WEIGHTS = Path(__file__).parent.parent / "weights"
+
+
+def hard_file(rules: Rules) -> PolicyFile:
+    """The policy for this table, or for the nearest preset."""
+    return _read(nearest_preset(rules), rules.players)
+
+
+def hard_path(preset: str, players: int) -> Path:
+    return WEIGHTS / f"{preset}-{players}.safetensors"
+
+
+def nearest_preset(rules: Rules) -> str:
+    """Nearest first in what changes the right move, then in what changes the value of a position."""
+
+    def distance(name: str) -> tuple[bool, bool, bool, int]:
+        preset = make_rules(name, players=rules.players)
+        return (
+            preset.locked_wilds != (rules.locked_wilds and bool(rules.wild_ranks)),
+            rules.shrink and not preset.shrink,
+            preset.can_tie != rules.can_tie,
+            len(rules.differences(preset)),
+        )
+
+    return min(PRESETS, key=distance)
+
+
+@functools.lru_cache(maxsize=1024)
+def mention_stand_in(rules: Rules) -> None:
+    """Say, once for these rules, if `hard` was trained on others."""
+    trained_on = make_rules(nearest_preset(rules), players=rules.players)
+    if trained_on != rules:
+        logging.getLogger(__name__).warning(
+            "hard has no weights for %s, so it uses those for %s.", rules, trained_on
+        )
+
+
+@functools.cache
+def _read(preset: str, players: int) -> PolicyFile:
+    return PolicyFile.read(hard_path(preset, players))

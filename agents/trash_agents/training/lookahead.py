@@ -1,0 +1,136 @@
+"""The lookahead trainer: value learning from self-play, and a policy taught by one step of lookahead."""
+
+import numpy as np
+import torch
+
+from trash_agents.catalog import load
+from trash_agents.network.features import Table, layout_sizes, seat_features, slot_features
+from trash_agents.network.models import MATCH_TURNS, ROUND_TURNS, LookaheadNetwork
+from trash_agents.network.policy_file import PolicyInfo
+from trash_agents.training.recipe import SELF, Recipe
+from trash_agents.training.rollout import Samples, SelfPlay
+from trash_agents.training.round_ends import round_ends
+from trash_agents.training.torch_ops import TorchOps
+from trash_agents.training.trainer import (
+    Tensors,
+    games_state,
+    learning_state,
+    pick_device,
+    restore_games,
+    restore_learning,
+    to_numpy,
+)
+from trash_env.observation import observe_movers
+from trash_env.settings import canonical
+from trash_env.state import Floats, Int8s, Ints
+
+_MATCH_GAMES = 256
+
+
+class LookaheadTrainer:
+    def __init__(self, recipe: Recipe) -> None:
+        self.rules, self.settings, self.seed = recipe.rules, recipe.lookahead, recipe.seed
+        self.steps_per_update = self.settings.games * self.settings.horizon
+        self.info = PolicyInfo(rules=self.rules, architecture="lookahead", hidden=(self.settings.width,))
+        self.device = pick_device(recipe.device)
+        self.table = Table.of(self.rules, self.rules)
+        self.parameters = self._initial_parameters()
+        self.network = LookaheadNetwork(TorchOps(), self.parameters, self.rules)
+        self.optimiser = torch.optim.Adam(self.parameters.values(), betas=(0.9, 0.99), eps=1e-10, fused=True)
+        opponents = [
+            None if canonical(name) == SELF else load(name, self.rules, self.seed)
+            for name in recipe.opponents
+        ]
+        self.self_play = SelfPlay(self.rules, self.settings, opponents)
+
+    def update(self, number: int, rate: float) -> dict[str, float]:
+        random = np.random.default_rng([self.seed, 1, number])
+        self.optimiser.param_groups[0]["lr"] = rate * self.settings.learning_rate
+        samples = self.self_play.play(self._outlook, random)
+        batches = max(1, len(samples.targets) // self.settings.batch_size)
+        totals = dict.fromkeys(("round_loss", "policy_loss", "match_loss"), 0.0)
+        for rows in np.array_split(random.permutation(len(samples.targets)), batches):
+            losses = self._losses(samples.take(rows))
+            if self.rules.shrink:
+                losses["match_loss"] = self._match_loss(random)
+            self.optimiser.zero_grad()
+            torch.autograd.backward(list(losses.values()))
+            self.optimiser.step()
+            for name, loss in losses.items():
+                totals[name] += loss.item() / batches
+        return totals
+
+    def weights(self) -> dict[str, Floats]:
+        return {name: to_numpy(tensor) for name, tensor in self.parameters.items()}
+
+    def state(self) -> Tensors:
+        return learning_state(self.parameters, self.optimiser) | games_state(self.self_play.states)
+
+    def restore(self, state: Tensors) -> None:
+        restore_learning(state, self.parameters, self.optimiser)
+        restore_games(state, self.self_play.states)
+
+    def _initial_parameters(self) -> dict[str, torch.Tensor]:
+        random = np.random.default_rng([self.seed, 0])
+        parameters = {}
+        for name, shape in self.info.shapes().items():
+            spread = 0.0 if name.endswith("bias") else shape[0] ** -0.5 * (0.1 if shape[1] <= 2 else 1.0)
+            parameters[name] = self._tensor(
+                random.normal(0, spread, shape).astype(np.float32)
+            ).requires_grad_()
+        return parameters
+
+    def _tensor(self, array: Floats) -> torch.Tensor:
+        return torch.from_numpy(array).to(self.device)
+
+    @torch.no_grad()
+    def _outlook(self, observations: Int8s, learners: Ints | None = None) -> Floats:
+        seats = self._tensor(seat_features(observations, self.table, learners))
+        # In parts that stay in the processor's cache; a GPU takes all at once.
+        parts = torch.split(seats, 1024 // self.rules.players) if self.device.type == "cpu" else [seats]
+        outlooks = [self.network.round_outlook(part, self.network.trunk(part)) for part in parts]
+        return torch.cat(outlooks).cpu().numpy()
+
+    def _losses(self, samples: Samples) -> dict[str, torch.Tensor]:
+        seats = self._tensor(seat_features(samples.observations, self.table, samples.learners))
+        trunk = self.network.trunk(seats)
+        errors = self.network.round_outlook(seats, trunk) - self._tensor(samples.targets)
+        losses = {"round_loss": errors.square().mean()}
+
+        rows = np.flatnonzero(np.isfinite(samples.gaps).any(axis=1))
+        if len(rows):
+            slots = self._tensor(slot_features(samples.observations[rows], self.table))
+            # Detached: the policy's far larger errors would drown those of the value.
+            logits = self.network.logits(seats[rows, 0], trunk.detach()[rows, 0], slots)
+            gaps = self._tensor(samples.gaps[rows])
+            legal = gaps.isfinite()
+            # Up to a constant, logits copy the gaps: small ones in proportion, large ones by their logarithm.
+            errors = (logits + torch.asinh(gaps.nan_to_num() / self.settings.fine_gap)) * legal
+            centred = errors - errors.sum(1, keepdim=True) / legal.sum(1, keepdim=True)
+            losses["policy_loss"] = (centred.square() * legal).sum(1).mean()
+        return losses
+
+    def _match_loss(self, random: np.random.Generator) -> torch.Tensor:
+        """Against the average, over who wins this round, of the value of the next deal."""
+        players = self.rules.players
+        states = self.self_play.states[random.integers(self.settings.games, size=_MATCH_GAMES // players)]
+        observations, _ = observe_movers(states, players)
+        outlook = self._outlook(observations)
+        first, later = outlook[:, :, 0], outlook[:, :, 1]
+        also_finish = random.random((len(states), players, players)) * (1 - first[:, None]) < later[:, None]
+        ends = round_ends(states, also_finish)
+        with torch.no_grad():
+            dealt = self._game_values(ends.observations, self._outlook(ends.observations)).cpu().numpy()
+        dealt = np.take_along_axis(dealt, (np.arange(players) - ends.movers[:, None]) % players, axis=1)
+        if players == 1:
+            targets, scale = first * ROUND_TURNS + dealt * ~ends.over[:, None], MATCH_TURNS
+        else:
+            after = np.where(ends.over[:, None], ends.shares, dealt).reshape(-1, players, players)
+            targets, scale = np.einsum("gw,gws->gs", first, after), 1.0
+        return ((self._game_values(observations, outlook) - self._tensor(targets)) / scale).square().mean()
+
+    def _game_values(self, observations: Int8s, outlook: Floats) -> torch.Tensor:
+        values: torch.Tensor = self.network.game_values(
+            self._tensor(layout_sizes(observations)), self._tensor(outlook)
+        )
+        return values

@@ -1,0 +1,132 @@
+"""The MaskablePPO trainer: one learner's seat against bots, frozen copies of itself, or a mix."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+
+from trash_agents.catalog import load
+from trash_agents.network.players import MlpPolicy
+from trash_agents.network.policy_file import PolicyFile, PolicyInfo
+from trash_agents.training.recipe import SELF, Recipe
+from trash_agents.training.sb3_weights import mlp_weights
+from trash_agents.training.trainer import (
+    Tensors,
+    games_state,
+    learning_state,
+    part_of,
+    pick_device,
+    restore_games,
+    restore_learning,
+    under,
+)
+from trash_agents.training.vec_env import TrashVecEnv
+from trash_env.learners import Learners
+from trash_env.rules import make_rules
+from trash_env.settings import canonical
+from trash_env.state import DEFAULT_MAX_TURNS, Floats
+
+# Most entries of an observation lie between 0 and 4.
+_INPUT_SCALE = 0.25
+
+
+class _Scaled(BaseFeaturesExtractor):
+    def __init__(self, observation_space: spaces.Box) -> None:
+        super().__init__(observation_space, observation_space.shape[0])
+
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        return observations * _INPUT_SCALE
+
+
+class PpoTrainer:
+    def __init__(self, recipe: Recipe) -> None:
+        self.rules, self.settings, self.seed = recipe.rules, recipe.ppo, recipe.seed
+        settings = self.settings
+        self.steps_per_update = settings.games * settings.horizon
+        self.info = PolicyInfo(
+            rules=self.rules, architecture="mlp", hidden=settings.hidden, activation="tanh"
+        )
+
+        # Each name fills as many places as there are frozen copies, so that all names are met equally often.
+        names = [name for name in recipe.opponents for _ in range(settings.frozen_copies)]
+        self._frozen = [place for place, name in enumerate(names) if canonical(name) == SELF]
+        players = {name: load(name, self.rules, self.seed) for name in names if canonical(name) != SELF}
+        table = make_rules(self.rules, shrink=False) if settings.one_round else self.rules
+        self.learners = Learners(settings.games, table, [], None, loses=False, max_turns=DEFAULT_MAX_TURNS)
+        if settings.one_round and self.rules.shrink:
+            self.learners.states["layout"] = self.rules.layout - np.arange(settings.games) % self.rules.layout
+
+        self._learning_rate = settings.learning_rate
+        self._seed_generators(0, 0)
+        self.model = MaskablePPO(
+            "MlpPolicy",
+            TrashVecEnv(
+                self.learners, int(np.random.SeedSequence(self.seed).generate_state(1, np.uint64)[0])
+            ),
+            learning_rate=lambda _: self._learning_rate,
+            n_steps=settings.horizon,
+            batch_size=settings.batch_size,
+            n_epochs=settings.epochs,
+            gamma=settings.gamma,
+            gae_lambda=settings.gae_lambda,
+            clip_range=settings.clip_range,
+            ent_coef=settings.entropy,
+            policy_kwargs={"net_arch": list(settings.hidden), "features_extractor_class": _Scaled},
+            device=pick_device(recipe.device),
+        )
+        self.model.set_logger(Logger(None, []))
+        self.learners.opponents = [players.get(name) or self._as_opponent(self.weights()) for name in names]
+
+    def update(self, number: int, rate: float) -> dict[str, float]:
+        self._seed_generators(1, number)
+        self._learning_rate = rate * self.settings.learning_rate
+        self.model.learn(self.steps_per_update, log_interval=10**9, reset_num_timesteps=False)
+        freezes, rest = divmod(number + 1, self.settings.freeze_every)
+        if not rest:
+            for place in self._frozen[freezes % self.settings.frozen_copies :: self.settings.frozen_copies]:
+                self.learners.opponents[place] = self._as_opponent(self.weights())
+        logged = self.model.logger.name_to_value
+        names = ("policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl")
+        return {name: float(logged[f"train/{name}"]) for name in names}
+
+    def weights(self) -> dict[str, Floats]:
+        weights = mlp_weights(self.model.policy.state_dict())
+        weights["layer0.weight"] *= _INPUT_SCALE
+        return weights
+
+    def state(self) -> Tensors:
+        state = learning_state(dict(self.model.policy.named_parameters()), self.model.policy.optimizer)
+        for place in self._frozen:
+            copy: Any = self.learners.opponents[place]
+            state |= under(f"frozen:{place}", copy.file.weights)
+        if self.learners.dealt:
+            state |= games_state(self.learners.states) | under("learners", self.learners.arrays())
+            state["ppo/observations"] = self.model._last_obs
+            state["ppo/episode_starts"] = self.model._last_episode_starts
+        return state
+
+    def restore(self, state: Tensors) -> None:
+        restore_learning(state, dict(self.model.policy.named_parameters()), self.model.policy.optimizer)
+        for place in self._frozen:
+            self.learners.opponents[place] = self._as_opponent(part_of(state, f"frozen:{place}"))
+        if "ppo/observations" in state:
+            restore_games(state, self.learners.states)
+            for name, array in self.learners.arrays().items():
+                array[:] = state[f"learners/{name}"]
+            self.learners.dealt = True
+            # With these set, `learn` goes on with the games instead of dealing the first ones again.
+            self.model._last_obs = state["ppo/observations"]
+            self.model._last_episode_starts = state["ppo/episode_starts"]
+
+    def _as_opponent(self, weights: dict[str, Floats]) -> MlpPolicy:
+        return MlpPolicy(PolicyFile(self.info, weights), self.rules)
+
+    def _seed_generators(self, *labels: int) -> None:
+        """Stable-Baselines3 draws from the global generators."""
+        seed = int(np.random.SeedSequence([self.seed, *labels]).generate_state(1)[0])
+        np.random.seed(seed)
+        torch.manual_seed(seed)

@@ -1,0 +1,166 @@
+"""Recipes: every setting of a training run."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from trash_agents.network.policy_file import Hidden, Width
+from trash_env.errors import InputError
+from trash_env.files import PathLike, read_toml, user_path
+from trash_env.record import Seed
+from trash_env.rules import Rules, make_rules
+from trash_env.settings import Count, Settings, canonical, check_version, choose, named
+
+RECIPE_VERSION = 1
+DEFAULT_RECIPE = "classic"
+SELF = "self"
+MAX_SAMPLES_IN_MEMORY = 2**24
+
+_PACKAGED = Path(__file__).parent.parent / "configs"
+# A wheel carries the recipes; an editable install reads them from the checkout.
+SHIPPED = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3] / "configs"
+
+
+def _as_list(typed: object) -> object:
+    if isinstance(typed, str):
+        return [part.strip() for part in typed.strip("[]").split(",")]
+    return [typed] if isinstance(typed, int) else typed
+
+
+def _setting(default: Any, text: str, **limits: Any) -> Any:
+    return Field(default, description=text, **limits)
+
+
+class Lookahead(Settings):
+    """Settings of trainer = "lookahead". A step is one decision, or one card about to be seen."""
+
+    games: Count = _setting(512, "Games played side by side.", ge=1, le=2**16)
+    horizon: Count = _setting(16, "Steps of each game between updates.", ge=1, le=256)
+    batch_size: Count = _setting(512, "Steps in one gradient step.", ge=1, le=MAX_SAMPLES_IN_MEMORY)
+    learning_rate: float = _setting(4e-3, "At its peak; it falls to zero at the end.", gt=0)
+    width: Width = _setting(64, "Units in the network's wide layers.")
+    trace: float = _setting(0.8, "How much of a later step's error an earlier one takes on.", ge=0, le=1)
+    exploration: float = _setting(0.05, "The share of the learner's moves made at random.", ge=0, le=1)
+    fine_gap: float = _setting(0.01, "The policy learns gaps between actions most finely below this.", gt=0)
+
+
+class Ppo(Settings):
+    """Settings of trainer = "ppo" (MaskablePPO). A step is one decision of the learner."""
+
+    games: Count = _setting(1024, "Games played side by side.", ge=1, le=2**16)
+    horizon: Count = _setting(32, "Steps of each game between updates.", ge=2, le=256)
+    batch_size: Count = _setting(4096, "Steps in one gradient step.", ge=2, le=MAX_SAMPLES_IN_MEMORY)
+    epochs: Count = _setting(2, "Passes over each rollout.", ge=1, le=1000)
+    learning_rate: float = _setting(2e-3, "At its peak; it falls to zero at the end.", gt=0)
+    hidden: Annotated[Hidden, BeforeValidator(_as_list)] = _setting((64, 64), "Units in each hidden layer.")
+    gamma: float = _setting(1.0, "The discount.", ge=0, le=1)
+    gae_lambda: float = _setting(0.8, "The trace of the advantage estimate.", ge=0, le=1)
+    clip_range: float = _setting(0.2, "How far one update may move the policy.", gt=0)
+    entropy: float = _setting(0.0, "The weight of the entropy bonus.", ge=0)
+    one_round: bool = _setting(
+        True, "An episode is one round, of any size: a far clearer signal than a match."
+    )
+    frozen_copies: Count = _setting(3, 'How many past copies the opponent "self" stands for.', ge=1, le=32)
+    freeze_every: Count = _setting(5, "Updates between two frozen copies.", ge=1)
+
+
+class Progress(Settings):
+    """What is measured and saved along the way. None of it changes the policy."""
+
+    points: Count = _setting(
+        6, "Points of the learning curve after the untrained one; 0 for none.", ge=0, le=1000
+    )
+    matches: Count = _setting(
+        0, "Matches for each point; 0 for as many as take about a second.", ge=0, le=10**9
+    )
+    against: str = _setting("greedy", "Who fills the other seats in those matches.")
+    checkpoint_seconds: float = _setting(15.0, "Time between two checkpoints.", ge=0)
+
+
+class Recipe(Settings):
+    version: Annotated[int, BeforeValidator(lambda given: check_version(given, RECIPE_VERSION, "recipe"))] = (
+        _setting(RECIPE_VERSION, "Of the recipe format.")
+    )
+    trainer: Literal["lookahead", "ppo"] = _setting("lookahead", '"lookahead" or "ppo".')
+    steps: Count = _setting(1_000_000, "How long to train, rounded up to a whole update.", ge=1, le=10**15)
+    seed: Seed = _setting(0, "The same seed gives the same policy on the same machine.")
+    opponents: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = _setting(
+        (SELF,), '"self", or any players; a list is a mix.', min_length=1, max_length=64
+    )
+    device: str = _setting(
+        "auto", '"auto" takes a GPU where there is one; or "cpu", "cuda", "cuda:1", "mps".'
+    )
+    threads: Count = _setting(
+        1, "Threads for torch; 0 for every core. Small networks gain little.", ge=0, le=1024
+    )
+    rules: Annotated[Rules, BeforeValidator(make_rules)] = _setting(
+        make_rules(), "A preset, and any option of the rules."
+    )
+    lookahead: Lookahead = Lookahead()
+    ppo: Ppo = Ppo()
+    progress: Progress = Progress()
+
+
+_SECTIONS: dict[str, type[Settings]] = {
+    "rules": Rules,
+    "lookahead": Lookahead,
+    "ppo": Ppo,
+    "progress": Progress,
+}
+
+
+def shipped_names(folder: Path = SHIPPED) -> list[str]:
+    return sorted(path.stem for path in folder.glob("*.toml"))
+
+
+def find_config(config: PathLike, folder: Path = SHIPPED, what: str = "recipe") -> Path:
+    """The file that a path or the name of a shipped file stands for."""
+    path = user_path(config)
+    if not isinstance(config, str) or os.path.isfile(path) or re.search(r"[./\\]", config):  # noqa: PTH113
+        return path
+    return folder / f"{choose(config, shipped_names(folder), what)}.toml"
+
+
+def read_recipe(config: PathLike, changes: Mapping[str, Any] | None = None) -> Recipe:
+    """A recipe from a file or by name, with `changes` on top."""
+    path = find_config(config)
+    table = read_toml(path)
+    try:
+        table = named(table, Recipe.model_fields)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    if isinstance(rules := table.get("rules"), str) and (path.parent / rules).is_file():
+        table["rules"] = str(path.parent / rules)
+    recipe = Recipe.parse(table, str(path))
+    return changed(table, changes) if changes else recipe
+
+
+def changed(table: Mapping[str, Any], changes: Mapping[str, Any]) -> Recipe:
+    """The recipe of a valid table, after changes such as `steps`, `ppo.epochs` or, for short, `players`."""
+    table = dict(table)
+    changes = {canonical(key): value for key, value in changes.items()}
+    table |= {key: changes.pop(key) for key in Recipe.model_fields if key in changes}
+    trainer = choose(table.get("trainer", "lookahead"), ("lookahead", "ppo"), "trainer")
+    places = {
+        f"{section}.{key}": (section, key) for section, kind in _SECTIONS.items() for key in kind.model_fields
+    }
+    places["rules.preset"] = ("rules", "preset")
+    places |= {
+        key: (section, key) for section, key in places.values() if section in ("rules", "progress", trainer)
+    }
+    edits: dict[str, dict[str, Any]] = {}
+    for typed, value in changes.items():
+        section, key = places[choose(typed, [*Recipe.model_fields, *places], "setting")]
+        edits.setdefault(section, {})[key] = value
+    options = edits.pop("rules", {})
+    table["rules"] = make_rules(options.pop("preset", table.get("rules", "classic")), **options)
+    for section, values in edits.items():
+        given = table.get(section, {})
+        table[section] = (
+            named(given, _SECTIONS[section].model_fields) | values if isinstance(given, dict) else given
+        )
+    return Recipe.parse(table)

@@ -1,0 +1,34 @@
+"""One number for a policy's strength, with its interval."""
+
+from typing import NamedTuple
+
+from trash_agents.evaluation import evaluate
+from trash_env.policy import Policy
+from trash_env.rules import Rules
+
+# The same deals for every policy, so that two scores differ by less luck than their intervals say.
+_SEED = 0
+
+
+class Score(NamedTuple):
+    """A luck-free win rate, or the mean turns of a lone player, with its 95% interval."""
+
+    score: float
+    low: float
+    high: float
+
+
+def score_of(policy: Policy, rules: Rules, against: str, matches: int) -> Score:
+    players: list[Policy | str] = [policy, *[against] * (rules.players - 1)]
+    result = evaluate(players, rules, matches, _SEED, luck_free_matches=matches, marks=False).players[0]
+    luck_free = result.luck_free or result
+    return Score(luck_free.mean, *luck_free.ci95)
+
+
+def score_name(rules: Rules, against: str) -> str:
+    return "mean turns" if rules.players == 1 else f"luck-free win rate against {against}"
+
+
+def score_text(score: Score, rules: Rules) -> str:
+    form = ".2f" if rules.players == 1 else ".3%"
+    return f"{score.score:{form}} ({score.low:{form}} to {score.high:{form}})"

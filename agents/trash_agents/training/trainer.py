@@ -1,0 +1,90 @@
+"""What the run loop asks of a trainer, and what the trainers share."""
+
+import math
+from typing import Any, Protocol
+
+import numpy as np
+import torch
+
+from trash_agents.network.policy_file import PolicyInfo
+from trash_env.errors import InputError
+from trash_env.state import Floats, States
+
+Tensors = dict[str, Any]
+
+
+class Trainer(Protocol):
+    steps_per_update: int
+    info: PolicyInfo
+
+    def update(self, number: int, rate: float) -> dict[str, float]:
+        """Play, and learn at `rate` times the peak rate. Randomness comes from the seed and `number`."""
+
+    def weights(self) -> dict[str, Floats]:
+        """A copy of the policy."""
+
+    def state(self) -> Tensors:
+        """All that is needed to go on exactly."""
+
+    def restore(self, state: Tensors) -> None: ...
+
+
+def schedule(number: int, updates: int) -> float:
+    """The share of the peak learning rate for an update: a short rise, then half a cosine."""
+    done = (number + 0.5) / updates
+    return min(1.0, done * 30) * (1 + math.cos(math.pi * done)) / 2
+
+
+def pick_device(name: str) -> torch.device:
+    name = name.strip().lower()
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        return torch.zeros(1, device=name).add(1).to("cpu").new_empty(0, device=name).device
+    except (RuntimeError, AssertionError, NotImplementedError, ImportError):
+        raise InputError(f'device: torch cannot use {name!r} here. Set device to "auto" or "cpu".') from None
+
+
+def to_numpy(tensor: torch.Tensor) -> Any:
+    return tensor.detach().cpu().numpy().copy()
+
+
+def under(prefix: str, tensors: Tensors) -> Tensors:
+    return {f"{prefix}/{name}": tensor for name, tensor in tensors.items()}
+
+
+def part_of(state: Tensors, prefix: str) -> Tensors:
+    return {name.partition("/")[2]: tensor for name, tensor in state.items() if name.startswith(f"{prefix}/")}
+
+
+def learning_state(parameters: dict[str, torch.Tensor], optimiser: torch.optim.Optimizer) -> Tensors:
+    """The parameters and the optimiser's moments, by name."""
+    state = under("parameters", {name: to_numpy(tensor) for name, tensor in parameters.items()})
+    for name, tensor in parameters.items():
+        state |= under(
+            f"optimiser:{name}", {key: to_numpy(each) for key, each in optimiser.state[tensor].items()}
+        )
+    return state
+
+
+def restore_learning(
+    state: Tensors, parameters: dict[str, torch.Tensor], optimiser: torch.optim.Optimizer
+) -> None:
+    """The optimiser must hold `parameters` in their order."""
+    saved = optimiser.state_dict()
+    for index, (name, tensor) in enumerate(parameters.items()):
+        with torch.no_grad():
+            tensor.copy_(torch.tensor(state[f"parameters/{name}"]))
+        if moments := part_of(state, f"optimiser:{name}"):
+            saved["state"][index] = {key: torch.tensor(each) for key, each in moments.items()}
+    optimiser.load_state_dict(saved)
+
+
+def games_state(states: States) -> Tensors:
+    """By field, so that a checkpoint does not depend on how the engine lays them out."""
+    return under("games", {name: np.array(states[name]) for name in states.dtype.names or ()})
+
+
+def restore_games(state: Tensors, states: States) -> None:
+    for name in states.dtype.names or ():
+        states[name] = state[f"games/{name}"]

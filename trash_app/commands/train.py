@@ -1,0 +1,56 @@
+"""`trash-env train`."""
+
+from typing import Annotated
+
+import typer
+
+from trash_app.options import RulesOption, SeedOption, SetOption
+
+
+def train(
+    config: Annotated[
+        str | None, typer.Argument(help="A TOML recipe or a shipped one's name; classic by default.")
+    ] = None,
+    out: Annotated[
+        str | None, typer.Option(metavar="DIR", help="The run folder; runs/NAME by default.")
+    ] = None,
+    seed: SeedOption = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from the folder's last checkpoint.")
+    ] = False,
+    rules: RulesOption = None,
+    assignments: SetOption = None,
+) -> None:
+    """Train a policy from a recipe."""
+    from trash_agents.training.launch import carry_out, plan_run
+    from trash_agents.training.scoring import Score, score_name, score_text
+    from trash_app.console import command_line, plain, progress_bar, show_notices
+    from trash_env.settings import parse_assignments
+
+    show_notices()
+    flags = {key: value for key, value in (("rules", rules), ("seed", seed)) if value is not None}
+    plan = plan_run(config, out, parse_assignments(assignments or []) | flags, resume)
+    recipe, folder = plan.recipe, plan.folder.path
+    doing = "Resuming" if plan.resumes else "Training"
+    print(
+        plain(f"{doing} {folder}: {recipe.rules}, {recipe.trainer} trainer, {recipe.steps:,} steps."),
+        flush=True,
+    )
+    try:
+        with progress_bar("Training") as on_progress:
+            history = carry_out(plan, on_progress)
+    except KeyboardInterrupt:
+        if plan.folder.has_run():
+            print(f"\nStopped and saved. To go on:\n  {command_line('train', '--out', folder, '--resume')}")
+        raise typer.Exit(130) from None
+
+    if history.points:
+        measure = score_name(recipe.rules, recipe.progress.against)
+        print(plain(f"{'steps':>12} {'seconds':>8}  {measure} (95% interval)"))
+    for point in history.points:
+        score = score_text(Score(*(point[key] for key in Score._fields)), recipe.rules)
+        print(f"{point['steps']:>12,} {point['seconds']:>8.1f}  {score}")
+    print(f"Done after {history.seconds:.0f} s of training. Next:")
+    print(f"  {command_line('evaluate', folder)}")
+    print(f"  {command_line('export', folder, '--out', folder / 'hard.onnx')}")
+    print(f"  {command_line('play', '--hard', folder)}")
