@@ -1,0 +1,74 @@
+"""`trash-env play`."""
+
+import contextlib
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from trash_app.options import RulesOption, SeedOption, SetOption, chosen_rules
+
+if TYPE_CHECKING:
+    from trash_env import Rules
+
+
+def play(
+    rules: RulesOption = None,
+    assignments: SetOption = None,
+    opponent: Annotated[
+        str | None, typer.Option(metavar="LEVEL", help="easy, medium or hard (the default).")
+    ] = None,
+    hard: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Your own policy as Hard. Without --rules, its rules are played."),
+    ] = None,
+    terminal: Annotated[bool, typer.Option("--terminal", help="Play here instead of in a browser.")] = False,
+    port: Annotated[
+        str | None, typer.Option(metavar="N", help="8752 by default; 0 takes any free port.")
+    ] = None,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
+    seed: SeedOption = None,
+) -> None:
+    """Play Trash against the computer, in a browser or in the terminal."""
+    from trash_app.computers import LEVELS, Computers
+    from trash_app.console import show_notices
+    from trash_env import InputError
+    from trash_env.seeds import checked_seed
+    from trash_env.settings import choose, count_between
+
+    show_notices()
+    if terminal and port is not None:
+        raise InputError("--port is for the browser game. Leave out either it or --terminal.")
+    level = None if opponent is None else choose(opponent, LEVELS, "opponent")
+    first_seed = None if seed is None else checked_seed(seed)
+    table = _table(rules, assignments, hard)
+    computers = Computers(hard)
+    if hard is not None:
+        computers.load("hard", table)
+        level = level or "hard"
+    if terminal:
+        from trash_app.terminal import play_in_terminal
+
+        play_in_terminal(table, computers, level or "hard", first_seed)
+        return
+
+    from trash_app.web.routes import Api, make_app
+    from trash_app.web.server import DEFAULT_PORT, listen, serve
+    from trash_app.web.store import Store, data_folder
+
+    number = DEFAULT_PORT if port is None else count_between(port, 0, 65535, "--port")
+    with listen(number) as listener, contextlib.closing(Store(data_folder())) as store:
+        # Anything that has to compile does so now, with a notice, and not behind a blank page.
+        computers.load(level or "hard", table)
+        serve(make_app(Api(store, computers, table, level, first_seed)), listener, not no_browser)
+
+
+def _table(rules: str | None, assignments: list[str] | None, hard: str | None) -> "Rules":
+    from trash_agents.catalog import recorded_rules
+    from trash_env import Rules, make_rules
+    from trash_env.settings import named, parse_assignments
+
+    recorded = recorded_rules(hard) if hard is not None and rules is None else None
+    if recorded is None:
+        return chosen_rules(rules, assignments)
+    preset, changes = recorded.as_preset()
+    return make_rules(preset, **changes | named(parse_assignments(assignments or []), Rules.model_fields))

@@ -1,0 +1,211 @@
+"""A match as the server keeps it: who sits where, what Undo goes back to, and what the page may see."""
+
+import dataclasses
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field
+
+from trash_app.computers import choose_move
+from trash_app.narration import tell
+from trash_env import Event, Game, InputError, Policy, View
+from trash_env.cards import Card
+from trash_env.settings import Count, Settings, check_version, count_between
+
+MATCH_FORMAT = "trash-env match"
+MATCH_VERSION = 1
+MAX_RECORD_MOVES = 20_000
+PERSON = "person"
+
+Player = Literal["person", "easy", "medium", "hard"]
+
+
+class Stale(InputError):
+    """The request was made for an earlier moment of the match."""
+
+
+class _Saved(Settings):
+    format: Literal["trash-env match"]
+    version: Annotated[int, BeforeValidator(lambda given: check_version(given, MATCH_VERSION, "saved match"))]
+    revision: Count
+    players: tuple[Player, ...]
+    undo_points: tuple[Count, ...]
+    position: Count | None = Field(description="How far a replay has got; null in a match that is played.")
+    record: dict[str, Any]
+
+
+class Match:
+    """Every change raises the revision, and a refused one changes nothing."""
+
+    def __init__(self, game: Game, players: tuple[Player, ...]) -> None:
+        self.game = game
+        self.players = players
+        """One a seat; none in a replay."""
+        self.revision = 0
+        self._undo_points: list[int] = []
+        self._whole_record: dict[str, Any] | None = None
+        start = game.record()
+        self._seed: int = start["seed"]
+        self._first_sizes: list[int] = start["options"].get("sizes", [game.rules.layout] * game.rules.players)
+
+    @classmethod
+    def replaying(cls, record: dict[str, Any]) -> Self:
+        """The start of a record, to be stepped through."""
+        moves = record.get("moves")
+        if isinstance(moves, list) and len(moves) > MAX_RECORD_MOVES:
+            raise InputError(f"The record has {len(moves):,} moves, and the limit is {MAX_RECORD_MOVES:,}.")
+        whole = Game.load(record).record()
+        match = cls(Game.load(whole, moves=0), ())
+        match._whole_record = whole
+        return match
+
+    @classmethod
+    def from_saved(cls, data: dict[str, Any]) -> Self:
+        saved = _Saved.parse(data, "the saved match")
+        match = cls(Game.load(saved.record, moves=saved.position), saved.players)
+        match.revision = saved.revision
+        match._undo_points = list(saved.undo_points)
+        match._whole_record = None if saved.position is None else saved.record
+        return match
+
+    def saved(self) -> dict[str, Any]:
+        return {
+            "format": MATCH_FORMAT,
+            "version": MATCH_VERSION,
+            "revision": self.revision,
+            "players": self.players,
+            "undo_points": self._undo_points,
+            "position": len(self.game.moves) if self.is_replay else None,
+            "record": self.record(),
+        }
+
+    def record(self) -> dict[str, Any]:
+        """It holds the seed, and so gives away the hidden cards."""
+        return self._whole_record or self.game.record()
+
+    @property
+    def is_replay(self) -> bool:
+        return self._whole_record is not None
+
+    @property
+    def deciding_level(self) -> str | None:
+        """The level of the computer that has to choose now, if one has."""
+        if self.is_replay or not self.game.deciding or self.players[self.game.seat] == PERSON:
+            return None
+        return self.players[self.game.seat]
+
+    def expect(self, revision: int) -> None:
+        if revision != self.revision:
+            raise Stale("The match has moved on since that was sent, so nothing was changed.")
+
+    def move(self, move: int) -> list[Event]:
+        """A person's move."""
+        self._refuse_in_replay()
+        if self.players[self.game.seat] != PERSON and not self.game.over:
+            raise InputError("It is the computer's turn.")
+        position = len(self.game.moves)
+        events = self._step(move)
+        if move != Game.CONTINUE:
+            self._undo_points.append(position)
+        return events
+
+    def advance(self, policy: Policy | None) -> list[Event]:
+        """A forced step, or the choice of the computer, whose policy this is."""
+        self._refuse_in_replay()
+        if self.game.over:
+            raise InputError("The match is over.")
+        if not self.game.deciding:
+            return self._step(self.game.legal_moves()[0])
+        if policy is None:
+            raise InputError("A person has to choose now.")
+        return self._step(choose_move(policy, self.game, self._seed))
+
+    def undo(self) -> None:
+        """Go back to just before the last move that a person made."""
+        if not self._undo_points:
+            raise InputError("There is no move to undo.")
+        self.game = Game.load(self.record(), moves=self._undo_points[-1])
+        self._undo_points.pop()
+        self.revision += 1
+
+    def seek(self, position: int) -> list[Event]:
+        """Show a replay after this many moves. One step forward has events."""
+        if self._whole_record is None:
+            raise InputError("Only a replay can be stepped through.")
+        moves = self._whole_record["moves"]
+        position = count_between(position, 0, len(moves), "position")
+        events = self.game.step(moves[position - 1]) if position == len(self.game.moves) + 1 else []
+        if not events or self._whole_record["reshuffles"]:
+            self.game = Game.load(self._whole_record, moves=position)
+        self.revision += 1
+        return events
+
+    def set_level(self, level: Player) -> None:
+        """Make every computer play at this level from now on."""
+        self._refuse_in_replay()
+        self.players = tuple(player if player == PERSON else level for player in self.players)
+        self.revision += 1
+
+    def summary(self) -> dict[str, Any]:
+        """A line for the list of matches."""
+        view = self.game.view()
+        return {
+            "names": self.game.names,
+            "rules": self.game.rules.as_preset()[0],
+            "round": view.round,
+            "slots": [len(layout.slots) for layout in view.layouts],
+            "winners": view.winners,
+            "status": self._status(),
+        }
+
+    def shown(self, events: list[Event]) -> dict[str, Any]:
+        """All that the page gets. It comes from the view and the events, which hold no hidden card."""
+        game, view = self.game, self.game.view()
+        preset, changes = game.rules.as_preset()
+        seats = zip(game.names, self.players or [None] * len(game.names), self._rounds_won(view), strict=True)
+        return {
+            "revision": self.revision,
+            "rules": game.rules.model_dump(mode="json"),
+            "table": {"preset": preset, **changes},
+            "seats": [{"name": name, "player": player, "rounds_won": won} for name, player, won in seats],
+            "view": _plain(view),
+            "legal": game.legal_moves(),
+            "position": len(game.moves),
+            "replay_length": None if self._whole_record is None else len(self._whole_record["moves"]),
+            "can_undo": bool(self._undo_points),
+            "events": [_plain(event) | {"text": tell(event, game.names)} for event in events],
+        }
+
+    def _status(self) -> str:
+        if self.is_replay:
+            return "replay"
+        if self.game.over:
+            return "over"
+        if PERSON not in self.players:
+            return "watching"
+        return "playing" if self._undo_points else "new"
+
+    def _rounds_won(self, view: View) -> list[int]:
+        return [
+            first_size - len(layout.slots) + layout.finished
+            for first_size, layout in zip(self._first_sizes, view.layouts, strict=True)
+        ]
+
+    def _step(self, move: int) -> list[Event]:
+        events = self.game.step(move)
+        self.revision += 1
+        return events
+
+    def _refuse_in_replay(self) -> None:
+        if self.is_replay:
+            raise InputError("A replay can only be stepped through.")
+
+
+def _plain(value: Any) -> Any:
+    """A view or an event as JSON data. `dataclasses.asdict` is slow, and leaves a card without its keys."""
+    if isinstance(value, Card):
+        return value._asdict()
+    if isinstance(value, tuple):
+        return [_plain(each) for each in value]
+    if dataclasses.is_dataclass(value):
+        return {key: _plain(each) for key, each in vars(value).items()}
+    return value

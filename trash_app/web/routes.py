@@ -1,0 +1,236 @@
+"""What the page can ask for.
+
+A match is read and changed only on the event loop, and never across an `await`, so it needs no lock.
+"""
+
+import copy
+import itertools
+import json
+import mimetypes
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import AfterValidator, Field, StrictInt
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import FileResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from trash_app.computers import Computers
+from trash_app.web.coach import Coach, Question, chances, hint, review
+from trash_app.web.guards import OwnPageOnly, json_body
+from trash_app.web.match import PERSON, Match, Player, Stale
+from trash_app.web.store import Missing, Store
+from trash_env import Event, Game, InputError, Policy, Rules, make_rules
+from trash_env.record import InlineRules, Record
+from trash_env.rules import MAX_PLAYERS, PRESETS
+from trash_env.seeds import MAX_SEED
+from trash_env.settings import Settings
+
+STATIC = Path(__file__).with_name("static")
+MAX_REQUEST_BYTES = 10_000
+MAX_RECORD_BYTES = 1_000_000
+MAX_SEAT_NAME = 24
+
+
+def _readable(name: str) -> str:
+    if not name.strip():
+        raise InputError("a name cannot be blank.")
+    return " ".join(name.split())
+
+
+class _Seat(Settings):
+    name: Annotated[str, Field(max_length=MAX_SEAT_NAME), AfterValidator(_readable)]
+    player: Player
+
+
+class _NewMatch(Settings):
+    rules: InlineRules
+    seats: tuple[_Seat, ...] = Field(max_length=MAX_PLAYERS)
+
+
+class _Change(Settings):
+    revision: StrictInt
+
+
+class _Move(_Change):
+    move: StrictInt
+
+
+class _Seek(_Change):
+    position: StrictInt
+
+
+class _Level(_Change):
+    level: Literal["easy", "medium", "hard"]
+
+
+Body = TypeVar("Body", bound=Settings)
+
+
+class Api:
+    """`rules` and `level` are what a new page starts with. With a `seed`, the nth match gets `seed + n`."""
+
+    def __init__(
+        self,
+        store: Store,
+        computers: Computers,
+        rules: Rules,
+        level: str | None = None,
+        seed: int | None = None,
+    ) -> None:
+        self._store, self._computers, self._rules, self._level = store, computers, rules, level
+        self._seeds = None if seed is None else itertools.count(seed)
+        self._coach = Coach()
+
+    async def setup(self, _: Request) -> Response:
+        preset, changes = self._rules.as_preset()
+        return _json(
+            {
+                "table": {"preset": preset, **changes},
+                "presets": {name: make_rules(name).model_dump(mode="json") for name in PRESETS},
+                "level": self._level,
+                "own_hard": self._computers.hard_file is not None,
+                "on_disk": self._store.on_disk,
+                "max_record_bytes": MAX_RECORD_BYTES,
+                "max_name_length": MAX_SEAT_NAME,
+            }
+        )
+
+    async def matches(self, _: Request) -> Response:
+        return _json({"matches": self._store.summaries()})
+
+    async def new_match(self, request: Request) -> Response:
+        asked = await _body(request, _NewMatch)
+        if len(asked.seats) != asked.rules.players:
+            raise InputError(f"The rules are for {asked.rules.players} seats, not {len(asked.seats)}.")
+        players = tuple(seat.player for seat in asked.seats)
+        for level in set(players) - {PERSON}:
+            await self._policy(level, asked.rules)
+        seed = None if self._seeds is None else next(self._seeds) & MAX_SEED
+        return self._added(Match(Game(asked.rules, seed, names=[seat.name for seat in asked.seats]), players))
+
+    async def new_replay(self, request: Request) -> Response:
+        record = await json_body(request, MAX_RECORD_BYTES, "the record")
+        return self._added(await run_in_threadpool(Match.replaying, record))
+
+    async def show(self, request: Request) -> Response:
+        return _shown(request.path_params["id"], self._match(request), [])
+
+    async def move(self, request: Request) -> Response:
+        asked = await _body(request, _Move)
+        return self._change(request, asked, lambda match: match.move(asked.move))
+
+    async def advance(self, request: Request) -> Response:
+        asked = await _body(request, _Change)
+        now = self._match(request)
+        now.expect(asked.revision)
+        level = now.deciding_level
+        policy = await self._policy(level, now.game.rules) if level else None
+        return self._change(request, asked, lambda match: match.advance(policy))
+
+    async def undo(self, request: Request) -> Response:
+        return self._change(request, await _body(request, _Change), Match.undo)
+
+    async def seek(self, request: Request) -> Response:
+        asked = await _body(request, _Seek)
+        return self._change(request, asked, lambda match: match.seek(asked.position))
+
+    async def level(self, request: Request) -> Response:
+        asked = await _body(request, _Level)
+        await self._policy(asked.level, self._match(request).game.rules)
+        return self._change(request, asked, lambda match: match.set_level(asked.level))
+
+    async def record(self, request: Request) -> Response:
+        headers = {"Content-Disposition": 'attachment; filename="trash-match.json"'}
+        data = Record.parse(self._match(request).record()).to_bytes()
+        return Response(data, headers=headers, media_type="application/json")
+
+    async def chances(self, request: Request) -> Response:
+        return await self._advice(self._match(request), chances)
+
+    async def hint(self, request: Request) -> Response:
+        return await self._advice(self._match(request), hint)
+
+    async def review(self, request: Request) -> Response:
+        match = self._match(request)
+        if not (match.game.over or match.is_replay):
+            raise InputError("A match is reviewed once it is over.")
+        return await self._advice(match, review, await run_in_threadpool(Game.load, match.record()))
+
+    async def _advice(self, match: Match, question: Question, game: Game | None = None) -> Response:
+        """Status 202 means that the values are still being worked out: ask again."""
+        values, revision = self._coach.values(match.game.rules), match.revision
+        if values is None:
+            return _json({}, 202)
+        answer = await run_in_threadpool(question, game or copy.copy(match.game), values)
+        return _json({"revision": revision, **answer})
+
+    async def _policy(self, level: str, rules: Rules) -> Policy:
+        computers = self._computers
+        return computers.loaded(level, rules) or await run_in_threadpool(computers.load, level, rules)
+
+    def _match(self, request: Request) -> Match:
+        return self._store.get(request.path_params["id"])
+
+    def _added(self, match: Match) -> Response:
+        return _shown(self._store.add(match), match, [], 201)
+
+    def _change(
+        self, request: Request, asked: _Change, change: Callable[[Match], list[Event] | None]
+    ) -> Response:
+        match = self._match(request)
+        match.expect(asked.revision)
+        events = change(match)
+        self._store.save(request.path_params["id"], match)
+        return _shown(request.path_params["id"], match, events or [])
+
+
+def make_app(api: Api) -> Starlette:
+    # Windows takes these from its registry, where they are often wrong, and browsers then refuse the files.
+    for suffix, kind in ((".js", "text/javascript"), (".css", "text/css"), (".svg", "image/svg+xml")):
+        mimetypes.add_type(kind, suffix)
+    changes = (api.move, api.advance, api.undo, api.seek, api.level)
+    questions = (api.record, api.chances, api.hint, api.review)
+    routes = [
+        Route("/", _page),
+        Route("/api/setup", api.setup),
+        Route("/api/matches", api.matches),
+        Route("/api/matches", api.new_match, methods=["POST"]),
+        Route("/api/replays", api.new_replay, methods=["POST"]),
+        Route("/api/matches/{id}", api.show),
+        *(Route(f"/api/matches/{{id}}/{each.__name__}", each, methods=["POST"]) for each in changes),
+        *(Route(f"/api/matches/{{id}}/{each.__name__}", each) for each in questions),
+        Mount("/static", StaticFiles(directory=STATIC)),
+    ]
+    handlers = {InputError: _refuse, HTTPException: _refuse}
+    return Starlette(routes=routes, middleware=[Middleware(OwnPageOnly)], exception_handlers=handlers)
+
+
+async def _page(_: Request) -> Response:
+    return FileResponse(STATIC / "index.html")
+
+
+async def _body(request: Request, kind: type[Body]) -> Body:
+    return kind.parse(await json_body(request, MAX_REQUEST_BYTES))
+
+
+async def _refuse(_: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return _json({"error": error.detail}, error.status_code)
+    statuses: dict[type, int] = {Stale: 409, Missing: 404}
+    return _json({"error": str(error)}, statuses.get(type(error), 400))
+
+
+def _shown(match_id: str, match: Match, events: list[Event], status: int = 200) -> Response:
+    return _json({"id": match_id, **match.shown(events)}, status)
+
+
+def _json(data: dict[str, Any], status: int = 200) -> Response:
+    # In ASCII: a refusal may quote half of a surrogate pair, which UTF-8 cannot hold.
+    return Response(json.dumps(data, separators=(",", ":")), status, media_type="application/json")

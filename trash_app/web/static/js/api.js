@@ -1,0 +1,45 @@
+// Requests to the server.
+
+export class Refusal extends Error {
+  /** Status 0 means that the server did not answer. */
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
+async function request(path, body) {
+  const post = { method: "POST", headers: { "Content-Type": "application/json" }, body };
+  let response, text;
+  try {
+    response = await fetch(`/api/${path}`, body === undefined ? {} : post);
+    text = await response.text();
+  } catch {
+    throw new Refusal("The game’s server does not answer. Start it again with “trash-env play”.", 0);
+  }
+  if (response.status >= 500) throw new Refusal("The server failed. Its terminal says why.", response.status);
+  const answer = JSON.parse(text);
+  if (!response.ok) throw new Refusal(answer.error, response.status);
+  return response.status === 202 ? null : answer;
+}
+
+export const setup = () => request("setup");
+export const matches = async () => (await request("matches")).matches;
+export const match = (id) => request(`matches/${encodeURIComponent(id)}`);
+export const newMatch = (rules, seats) => request("matches", JSON.stringify({ rules, seats }));
+export const newReplay = (record) => request("replays", record);
+export const replayOf = async (state) => newReplay(JSON.stringify(await request(`matches/${state.id}/record`)));
+export const recordAddress = (state) => `/api/matches/${state.id}/record`;
+
+export const change = (state, kind, details = {}) =>
+  request(`matches/${state.id}/${kind}`, JSON.stringify({ revision: state.revision, ...details }));
+
+/** The chances, a hint or the review. Asks again while the server is not ready; null once it is not `wanted`. */
+export async function advice(state, kind, wanted) {
+  while (wanted()) {
+    const answer = await request(`matches/${state.id}/${kind}`);
+    if (answer) return wanted() ? answer : null;
+    await new Promise((resolve) => setTimeout(resolve, 400));
+  }
+  return null;
+}

@@ -1,0 +1,54 @@
+// The Games dialog: matches that the server has kept, and records.
+
+import * as api from "./api.js";
+import { $, html } from "./dom.js";
+import { startFrom } from "./new-game.js";
+import { attempt, openDialog } from "./notices.js";
+import { session } from "./session.js";
+import { capital, listed } from "./words.js";
+
+const dialog = $("#games-dialog");
+const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+function standing({ status, winners, names, round }) {
+  if (status === "replay") return "Replay";
+  if (status !== "over") return `Round ${round}`;
+  return winners.length ? `${listed(winners.map((seat) => names[seat]))} won` : "Nobody won";
+}
+
+function row(match) {
+  const current = match.id === session.state?.id;
+  const onclick = () => startFrom(dialog, () => api.match(match.id));
+  return html("li", {}, html("button", { onclick, "aria-current": String(current) },
+    html("b", {}, listed(match.names)),
+    html("b", {}, standing(match)),
+    html("span", { class: "note" }, `${capital(match.rules)} · slots ${match.slots.join(", ")}`),
+    html("span", { class: "note" }, current ? "On the table" : WHEN.format(match.saved_at * 1000))));
+}
+
+async function showGames() {
+  dialog.querySelector(".save").hidden = !session.state;
+  openDialog(dialog);
+  await attempt(dialog, async () => {
+    const matches = (await api.matches()).filter(({ id, status }) => status !== "new" || id === session.state?.id);
+    $("#games").replaceChildren(...matches.map(row));
+  });
+}
+
+export function setUpGames(setup) {
+  const picker = $("#record-file");
+  dialog.querySelector(".note").textContent = setup.on_disk
+    ? "Every match is kept as you play. Pick one to carry on."
+    : "Matches are kept only until the server stops. Save one to step through it later.";
+  $("#open-games").addEventListener("click", showGames);
+  $("#open-record").addEventListener("click", () => picker.click());
+  picker.addEventListener("change", async () => {
+    const [file] = picker.files;
+    if (!file) return;
+    await startFrom(dialog, () => {
+      if (file.size <= setup.max_record_bytes) return api.newReplay(file);
+      throw new Error(`The record is larger than the limit of ${setup.max_record_bytes.toLocaleString("en")} bytes.`);
+    });
+    picker.value = "";
+  });
+}

@@ -1,0 +1,51 @@
+// Starts the page.
+
+import * as api from "./api.js";
+import { setUpCoach } from "./coach.js";
+import { setUpControls } from "./controls.js";
+import { $, html, icon } from "./dom.js";
+import { setUpGames } from "./games.js";
+import { setUpHelp } from "./help.js";
+import { setUpInput } from "./input.js";
+import { setUpNewGame, showNewGame, usualSeats } from "./new-game.js";
+import { dismiss, notify } from "./notices.js";
+import { setUpOptions } from "./options.js";
+import { preferences } from "./preferences.js";
+import { setUpResult } from "./result.js";
+import { open, settle } from "./session.js";
+
+async function decorate() {
+  const art = await (await fetch("/static/art.svg")).text();
+  document.body.append(new DOMParser().parseFromString(art, "image/svg+xml").documentElement);
+  for (const button of document.querySelectorAll("[data-icon]")) button.prepend(icon(button.dataset.icon));
+  for (const dialog of document.querySelectorAll("dialog")) {
+    dialog.firstElementChild.append(html("button", { class: "close", "aria-label": "Close", "data-closes": true }, icon("close")));
+    dialog.addEventListener("click", ({ target }) => target.closest("[data-closes]") && dialog.close());
+    dialog.addEventListener("close", settle);
+  }
+  $("#notice .close").addEventListener("click", dismiss);
+}
+
+const resume = (id) => open(() => api.match(id));
+const complain = (error) => notify(error.message, { label: "New game", run: showNewGame });
+
+/** The address names this tab's match. Without one, deal afresh and offer the last unfinished match. */
+async function openFirstMatch(setup) {
+  if (location.hash.length > 1) return resume(location.hash.slice(1));
+  const last = (await api.matches()).find((match) => ["playing", "over"].includes(match.status));
+  await open(() => api.newMatch(setup.table, usualSeats(setup.table.players ?? 2)));
+  if (last?.status !== "playing") return undefined;
+  const run = () => resume(last.id).catch(complain);
+  return notify(`Your last match stopped in round ${last.round}.`, { label: "Carry on", run });
+}
+
+try {
+  const [setup] = await Promise.all([api.setup(), decorate()]);
+  preferences.level = setup.level ?? preferences.level;
+  const parts = [setUpControls, setUpInput, setUpCoach, setUpNewGame, setUpOptions, setUpGames, setUpHelp, setUpResult];
+  for (const setUp of parts) setUp(setup);
+  addEventListener("hashchange", () => openFirstMatch(setup).catch(complain));
+  await openFirstMatch(setup).catch(complain);
+} catch (error) {
+  notify(error.message);
+}

@@ -1,0 +1,18 @@
+// Reading the server's state. What is legal comes from the server alone.
+
+export const DRAW = 0;
+export const TAKE = 1;
+export const DISCARD = 12;
+export const slotMove = (slot) => slot + 1;
+export const slotOf = (move) => (move > TAKE && move < DISCARD ? move - 1 : null);
+
+export const isReplay = (state) => state.replay_length !== null;
+export const isPerson = (state, seat) => state.seats[seat].player === "person";
+export const people = (state) => [...state.seats.keys()].filter((seat) => isPerson(state, seat));
+export const betweenRounds = (state) => ["round_over", "over"].includes(state.view.phase);
+export const isDeciding = (state) => ["turn", "flip", "wild"].includes(state.view.phase);
+
+export const personToMove = (state) =>
+  isPerson(state, state.view.seat) && !betweenRounds(state) && state.view.phase !== "reveal";
+
+export const isWild = (card, rules) => card.rank === "JOKER" || rules.wilds.includes(card.rank);

@@ -1,0 +1,58 @@
+// Messages: the notice at the top, the list of moves, and what a screen reader says.
+
+import { $, html } from "./dom.js";
+
+const LOGGED = 5;
+const SPOKEN = 30;
+
+/** `action` is a button's label and what it does. */
+export function notify(text, action) {
+  const button = $("#notice .button");
+  $("#notice").hidden = false;
+  $("#notice p").textContent = text;
+  button.hidden = !action;
+  button.textContent = action?.label ?? "";
+  button.onclick = () => {
+    dismiss();
+    action.run();
+  };
+}
+
+export function dismiss() {
+  $("#notice").hidden = true;
+}
+
+export function speak(text) {
+  const spoken = $("#spoken");
+  spoken.append(html("p", {}, text));
+  if (spoken.children.length > SPOKEN) spoken.firstChild.remove();
+}
+
+export function log(events) {
+  const list = $("#log");
+  for (const { seat, text } of events) {
+    list.prepend(html("li", { "data-colour": seat }, text));
+    list.children[LOGGED]?.remove();
+    speak(text);
+  }
+}
+
+export const clearLog = () => $("#log").replaceChildren();
+
+export function openDialog(dialog) {
+  dialog.querySelector(".problem")?.replaceChildren();
+  if (!dialog.open) dialog.showModal();
+}
+
+/** Run what a dialog asked for. A refusal is shown inside the dialog; the answer says whether it worked. */
+export async function attempt(dialog, task) {
+  const problem = dialog.querySelector(".problem");
+  problem.textContent = "";
+  try {
+    await task();
+    return true;
+  } catch (error) {
+    problem.textContent = error.message;
+    return false;
+  }
+}

@@ -1,0 +1,45 @@
+// The choices under Options. The browser keeps them; a tab reads them once, so no other tab changes it.
+
+const KEY = "trash-env options 1";
+
+/** Each choice as [value, label] pairs. */
+export const CHOICES = {
+  level: [["easy", "Easy"], ["medium", "Medium"], ["hard", "Hard"]],
+  speed: [["slow", "Slow"], ["normal", "Normal"], ["fast", "Fast"], ["instant", "Instant"]],
+  rows: [["two", "Two rows of five"], ["one", "One row"]],
+  help: [["none", "Nothing"], ["discards", "Discards"], ["forced", "All but choices"]],
+};
+
+export const preferences = { level: "hard", speed: "normal", rows: "two", help: "discards", meter: true, sound: true };
+
+function stored() {
+  try {
+    return JSON.parse(localStorage.getItem(KEY)) ?? {};
+  } catch {
+    return {}; // storage is turned off, or damaged
+  }
+}
+
+for (const [name, value] of Object.entries(stored())) {
+  const known = CHOICES[name]?.some(([choice]) => choice === value);
+  if (known ?? typeof value === typeof preferences[name]) preferences[name] = value;
+}
+
+export function prefer(name, value) {
+  preferences[name] = value;
+  try {
+    localStorage.setItem(KEY, JSON.stringify({ ...stored(), [name]: value }));
+  } catch {
+    // The choice still holds for this tab.
+  }
+}
+
+const TIMES = {
+  slow: { flight: 480, pause: 1300 },
+  normal: { flight: 320, pause: 600 },
+  fast: { flight: 190, pause: 200 },
+  instant: { flight: 0, pause: 0 },
+};
+
+/** In milliseconds: how long a card flies, and the pause before a move that plays itself. */
+export const times = () => TIMES[preferences.speed];

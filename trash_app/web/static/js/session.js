@@ -1,0 +1,143 @@
+// The match in this tab: sending changes one at a time, and making the moves that play themselves.
+
+import * as api from "./api.js";
+import { $ } from "./dom.js";
+import { animate, landAll } from "./motion.js";
+import { betweenRounds, isDeciding, isReplay, people, personToMove } from "./moves.js";
+import { clearLog, dismiss, log, notify, speak } from "./notices.js";
+import { preferences, times } from "./preferences.js";
+import { sound } from "./sound.js";
+import { showTable } from "./table.js";
+
+/** Fires "change" whenever the controls may have to change, and "end" when a match is played to its end. */
+export const session = Object.assign(new EventTarget(), { state: null, busy: false, paused: false });
+
+let queue = Promise.resolve();
+let waiting = 0;
+let timer;
+// After Undo, a move that would play itself waits for the person: else Undo would seem to do nothing.
+let undone = false;
+
+/** Whether the next move is made without anybody pressing anything. */
+export function playsItself() {
+  const { state } = session;
+  const { phase } = state.view;
+  if (isReplay(state)) return state.position < state.replay_length;
+  if (betweenRounds(state)) return phase === "round_over" && (!people(state).length || isLastRound(state));
+  if (!personToMove(state)) return true;
+  if (undone || isDeciding(state)) return false;
+  return preferences.help === "forced" || (preferences.help === "discards" && phase === "discard");
+}
+
+const isLastRound = ({ rules, view }) =>
+  !rules.shrink || view.layouts.some((layout) => layout.finished && layout.slots.length === 1);
+
+export const awaitsPerson = () => !session.busy && personToMove(session.state) && !playsItself();
+
+/** Show the controls, and set the timer for a move that plays itself. */
+export function settle() {
+  clearTimeout(timer);
+  const { state } = session;
+  if (!state) return;
+  session.dispatchEvent(new Event("change"));
+  if (session.busy || session.paused || $("dialog[open]") || !playsItself()) return;
+  // Results, and a person's own cards, need time to be read.
+  const beats = betweenRounds(state) ? 3.5 : (personToMove(state) || state.view.phase === "reveal" ? 1.7 : 1);
+  timer = setTimeout(() => {
+    if (!$("dialog[open]")) step();
+  }, times().pause * beats);
+}
+
+/** Run a task once those before it are done. A failure goes to the caller. */
+function enqueue(task) {
+  waiting += 1;
+  session.busy = true;
+  landAll();
+  settle();
+  const done = queue.then(task).finally(() => {
+    session.busy = --waiting > 0;
+    settle();
+  });
+  queue = done.catch(() => {});
+  return done;
+}
+
+async function present(state, events, dropped) {
+  session.state = state;
+  showTable(state);
+  log(state.events);
+  sound(events);
+  settle();
+  if (waiting === 1) await animate(events, dropped);
+}
+
+async function send(kind, details, dropped) {
+  const next = await api.change(session.state, kind, details);
+  undone = kind === "undo" || (undone && kind === "level");
+  if (!next.events.length && kind !== "level") clearLog();
+  dismiss();
+  await present(next, next.events, dropped);
+  if (next.events.some((event) => event.kind === "game_over") && !isReplay(next)) {
+    session.dispatchEvent(new Event("end"));
+  }
+}
+
+/** As `enqueue`, and a failure stops play and is shown. */
+function guarded(task) {
+  return enqueue(async () => {
+    try {
+      await task();
+    } catch (error) {
+      if (!(error instanceof api.Refusal)) throw error;
+      session.paused = true;
+      const text = error.status === 409 ? "This match has moved on in another tab." : error.message;
+      notify(text, error.status === 404 ? null : { label: "Carry on", run: reload });
+    }
+  });
+}
+
+async function adopt(state) {
+  history.replaceState(null, "", `#${state.id}`);
+  [session.paused, undone] = [isReplay(state), false];
+  dismiss();
+  clearLog();
+  await present(state, state.position ? [] : [{ kind: "deal" }]);
+}
+
+/** Switch to the match that `fetchMatch` gives. */
+export const open = (fetchMatch) => enqueue(async () => adopt(await fetchMatch()));
+const reload = () => guarded(async () => adopt(await api.match(session.state.id)));
+export const setLevel = (level) => enqueue(() => send("level", { level }));
+
+export function play(move, dropped) {
+  session.paused = false;
+  return guarded(() => send("move", { move }, dropped));
+}
+
+/** One move that needs no person. */
+export function step() {
+  return isReplay(session.state) ? seek((position) => position + 1) : guarded(() => send("advance"));
+}
+
+export function undo() {
+  return guarded(async () => {
+    if (!session.state.can_undo) return;
+    await send("undo");
+    session.paused = false;
+    speak("Undone.");
+  });
+}
+
+/** Go to the move of a replay that `target` works out from the present one. */
+export function seek(target) {
+  return guarded(async () => {
+    const position = target(session.state.position);
+    const inside = position >= 0 && position <= session.state.replay_length;
+    if (inside && position !== session.state.position) await send("seek", { position });
+  });
+}
+
+export function pause(paused) {
+  session.paused = paused;
+  settle();
+}

@@ -1,0 +1,138 @@
+// Showing the seats and the piles of one state.
+
+import { cardBack, cardFace, slotMark, star } from "./cards.js";
+import { $, avatar, html, icon, range, refill } from "./dom.js";
+import { betweenRounds, DISCARD, DRAW, isWild, people, personToMove, slotMove, slotOf, TAKE } from "./moves.js";
+import { preferences } from "./preferences.js";
+import { aCard, counted } from "./words.js";
+
+const VISIBLE_DISCARDS = 3;
+let seats = [];
+let shownMatch = null;
+let homeSeat = null;
+
+export const slotSpot = (seat, slot) => seats[seat].querySelector(`[data-slot="${slot}"]`);
+
+export function showTable(state) {
+  const table = $("#table");
+  const count = state.seats.length;
+  if (shownMatch !== state.id) {
+    [shownMatch, homeSeat] = [state.id, null];
+    seats = range(0, count - 1).map(emptySeat);
+  }
+  table.hidden = false;
+  table.dataset.players = count;
+  table.style.setProperty("--opponents", count - 1);
+  table.classList.toggle("crowded", count > 3);
+  table.classList.toggle("one-row", preferences.rows === "one" || state.rules.layout <= 5);
+  arrangeSeats(state);
+  seats.forEach((element, seat) => showSeat(element, state, seat));
+  showPiles(state);
+}
+
+function emptySeat(seat) {
+  return html("section", { class: "seat", "data-seat": seat, "data-colour": seat },
+    html("div", { class: "mat" }, html("header"), html("div", { class: "slots" }), html("p", { class: "badge" })));
+}
+
+/** The near seat has the largest cards, so at a table of three or more each person gets it in turn. */
+function arrangeSeats(state) {
+  const takesTurns = seats.length > 2 && personToMove(state);
+  const home = takesTurns ? state.view.seat : (homeSeat ?? people(state)[0] ?? 0);
+  if (home === homeSeat) return;
+  homeSeat = home;
+  $("#home").replaceChildren(seats[home]);
+  $("#others").replaceChildren(...seats.slice(home + 1), ...seats.slice(0, home));
+}
+
+function showSeat(element, state, seat) {
+  const { name, player, rounds_won: won } = state.seats[seat];
+  const { slots, finished, failed_reveal: failed } = state.view.layouts[seat];
+  const toMove = seat === state.view.seat && !betweenRounds(state);
+  element.setAttribute("aria-label", `Layout: ${name}`);
+  element.classList.toggle("to-move", toMove);
+  element.classList.toggle("finished", finished);
+  element.classList.toggle("failed", failed);
+  refill(element.querySelector("header"), `${player} ${slots.length} ${won}`, () => [
+    avatar(seat, player),
+    html("h2", { dir: "auto" }, name),
+    player && player !== "person" && html("span", { class: "level" }, player),
+    html("div", { class: "scores" },
+      score("cards", slots.length, slots.length === 1 ? "slot" : "slots", `${counted(slots.length, "slot")} to fill`),
+      score("trophy", won, "won", `${counted(won, "round")} won`)),
+  ]);
+  const grid = element.querySelector(".slots");
+  const room = state.rules.layout <= 5 ? state.rules.layout : null;
+  element.style.setProperty("--columns", room ?? (preferences.rows === "one" ? state.rules.layout : ""));
+  refill(grid, String(slots.length), () => range(1, state.rules.layout).map((slot) => (slot <= slots.length
+    ? html("button", { class: "spot", "data-slot": slot, tabindex: -1 })
+    : html("span", { class: "slot-won", "aria-hidden": "true" }, star()))));
+  slots.forEach((slot, index) => showSlot(grid.children[index], slot, index + 1));
+
+  const lastTurn = toMove && state.view.round_winner !== null && state.view.phase !== "reveal";
+  const badge = element.querySelector(".badge");
+  badge.textContent = (finished && "Finished!") || (failed && "No finish") || (lastTurn && "Last turn") || "";
+  badge.hidden = !badge.textContent;
+}
+
+function score(picture, number, word, meaning) {
+  return html("p", { class: "score", role: "img", title: meaning, "aria-label": meaning },
+    icon(picture), html("b", {}, number), html("span", {}, word));
+}
+
+function showSlot(spot, { card, face_down: faceDown, wild }, slot) {
+  const mark = slotMark(slot);
+  const holds = card ? `${aCard(card)}${wild ? ", wild" : ""}` : (faceDown ? "face down" : "empty");
+  spot.setAttribute("aria-label", `Slot ${slot}: ${holds}`);
+  refill(spot, `${holds} ${card?.suit}`, () => [
+    html("span", { class: "slot-number" }, mark),
+    faceDown && cardBack(mark),
+    card && cardFace(card, wild),
+    card && card.rank !== mark && html("span", { class: "slot-tag" }, mark),
+  ]);
+}
+
+function showPiles({ view, rules }) {
+  const showCards = (spot, name, cards) => {
+    spot.setAttribute("aria-label", `${name}: ${cards.length ? aCard(cards.at(-1)) : "empty"}`);
+    refill(spot, JSON.stringify(cards), () => cards.map((card) => cardFace(card, isWild(card, rules))));
+  };
+  showCards($("#discard"), "Discard pile", view.discards.slice(-VISIBLE_DISCARDS));
+  showCards($("#current"), "Current card", view.hand ? [view.hand] : []);
+  $("#stock").setAttribute("aria-label", `Stock: ${counted(view.stock_size, "card")}`);
+  $("#stock-size").textContent = view.stock_size;
+  refill($("#stock"), String(view.stock_size > 0), () =>
+    [view.stock_size ? cardBack() : html("span", { class: "slot-number" }, icon("undo"))]);
+}
+
+/** The spot at which a move is made. */
+export function spotOf(state, move) {
+  const slot = slotOf(move);
+  if (slot) return slotSpot(state.view.seat, slot);
+  return { [DRAW]: $("#stock"), [TAKE]: $("#discard"), [DISCARD]: $("#discard") }[move];
+}
+
+/** The legal move that pressing this spot makes, if any. The card in hand goes to its only place. */
+export function moveAt(state, spot) {
+  if (!personToMove(state)) return undefined;
+  if (spot.id === "current") return state.view.hand && state.legal.length === 1 ? state.legal[0] : undefined;
+  const slot = Number(spot.dataset.slot);
+  const moves = slot ? [slotMove(slot)] : [DRAW, TAKE, DISCARD];
+  return moves.find((move) => state.legal.includes(move) && spotOf(state, move) === spot);
+}
+
+/** Light up what a person may press now, or else the slot that a card is about to go to. */
+export function highlight(state, forPerson) {
+  const { hand, phase } = state.view;
+  const playable = forPerson ? [...state.legal.map((move) => spotOf(state, move)), hand && $("#current")] : [];
+  const acting = !forPerson && phase === "place" ? spotOf(state, state.legal[0]) : null;
+  for (const spot of document.querySelectorAll(".spot")) {
+    const lit = playable.includes(spot);
+    spot.classList.toggle("playable", lit);
+    spot.classList.toggle("draggable", lit && !spot.dataset.slot && (!hand || spot.id === "current"));
+    spot.classList.toggle("acting", spot === acting);
+    spot.classList.remove("advised");
+    spot.setAttribute("aria-disabled", !lit);
+    spot.tabIndex = lit ? 0 : -1;
+  }
+}

@@ -1,0 +1,126 @@
+// What the page says about the table, in words for a child.
+
+import { isPerson, isWild, people, personToMove, slotOf, TAKE } from "./moves.js";
+
+const RANK_WORDS = { A: "ace", J: "jack", Q: "queen", K: "king", JOKER: "joker" };
+const LIST = new Intl.ListFormat("en-GB");
+
+export const rankWord = (rank) => RANK_WORDS[rank] ?? rank;
+export const listed = (words) => LIST.format(words);
+export const capital = (text) => text[0].toUpperCase() + text.slice(1);
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+export const aCard = ({ rank }) => `${["A", "8"].includes(rank) ? "an" : "a"} ${rankWord(rank)}`;
+
+const isYou = (name) => name.toLowerCase() === "you";
+const whose = (name) => (isYou(name) ? "Your" : `${name}’s`);
+const namesOf = (state, seats) => seats.map((seat) => state.seats[seat].name);
+/** "You win", "Robo wins", "You and Robo win". */
+const they = (names, verb) => `${listed(names)} ${verb}${names.length > 1 || isYou(names[0]) ? "" : "s"}`;
+const press = () => (matchMedia("(pointer: coarse)").matches ? "Tap" : "Click");
+
+/** A headline and a sentence. `itself` says that the next move plays itself. */
+export function prompt(state, itself) {
+  const { phase } = state.view;
+  if (phase === "over") return [matchResult(state), gameLength(state)];
+  if (phase === "round_over") return roundResult(state);
+  if (phase === "reveal") return revealing(state);
+  return personToMove(state) ? personPrompt(state, itself) : watching(state);
+}
+
+export function matchResult(state) {
+  const { winners, turns, truncated } = state.view;
+  if (truncated) return "Nobody won";
+  if (state.seats.length === 1) return `Done in ${counted(turns, "turn")}!`;
+  if (winners.length > 1) return `${listed(namesOf(state, winners))} tie!`;
+  return `${they(namesOf(state, winners), "win")} the ${state.rules.shrink ? "match" : "game"}!`;
+}
+
+function gameLength({ view, rules, seats }) {
+  if (view.truncated) return "The round reached the limit of turns.";
+  if (rules.shrink && view.layouts.filter((layout) => layout.finished && layout.slots.length === 1).length > 1) {
+    return `${seats[view.round_winner].name} finished the last round first.`;
+  }
+  return `It took ${rules.shrink ? counted(view.round, "round") : counted(view.turns, "turn")}.`;
+}
+
+function roundResult(state) {
+  const { layouts, round, round_winner: winner } = state.view;
+  const others = [...layouts.keys()].filter((seat) => layouts[seat].finished && seat !== winner);
+  const left = layouts[winner].slots.length - 1;
+  const title = `${they(namesOf(state, [winner]), "win")} round ${round}!`;
+  if (others.length) return [title, `A tie: ${listed(namesOf(state, others))} finished too, and it counts for each.`];
+  if (!state.rules.shrink || !left) return [title, "That was the last round."];
+  return [title, `${they(namesOf(state, [winner]), "need")} only ${counted(left, "card")} next round.`];
+}
+
+function revealing({ view, seats, rules }) {
+  const fits = rules.reveal === "in_place" ? "is in its own slot" : "fills a gap";
+  const failed = view.layouts[view.seat].failed_reveal;
+  return [
+    `${whose(seats[view.seat].name)} hidden cards turn over`,
+    failed ? "They do not all fit this time." : `If every one ${fits}, that is a finish too!`,
+  ];
+}
+
+function turnTitle({ view, seats }) {
+  return `${whose(seats[view.seat].name)} ${view.round_winner === null ? "turn" : "last turn"}`;
+}
+
+function watching(state) {
+  const { phase, hand, round_winner: winner, seat, layouts } = state.view;
+  if (layouts[seat].finished) return [`${state.seats[seat].name} finished!`, "Every slot is filled."];
+  const doing = {
+    turn: () => (winner === null ? "Choosing a pile…" : `${state.seats[winner].name} finished. One try to catch up!`),
+    flip: () => "Picking up a card to start…",
+    wild: () => `A wild ${rankWord(hand.rank)} can go in any open slot.`,
+    place: () => `${capital(aCard(hand))} fits.`,
+    discard: () => `${capital(aCard(hand))} is no use.`,
+    redraw: () => "That slot was empty, so another card is drawn.",
+  };
+  return [turnTitle(state), doing[phase]()];
+}
+
+function personPrompt(state, itself) {
+  const { phase, hand, discards, layouts, seat, round_winner: winner } = state.view;
+  const slot = slotOf(state.legal[0]);
+  const lead = winner === null || winner === seat ? "" : `${state.seats[winner].name} finished. `;
+  switch (phase) {
+    case "turn":
+      return [`${turnTitle(state)}!`, lead + (state.legal.includes(TAKE)
+        ? `Take the ${rankWord(discards.at(-1).rank)} from the discard pile, or draw from the stock.`
+        : `${press()} the stock to draw a card.`)];
+    case "flip":
+      return [`${turnTitle(state)}!`, `${lead}${press()} any one of your cards to pick it up.`];
+    case "wild":
+      return [`A wild ${rankWord(hand.rank)}!`,
+        `Drag it to any glowing slot.${state.rules.locked_wilds ? " It stays there for good." : ""}`];
+    case "place":
+      return [`${capital(aCard(hand))}!`, layouts[seat].slots[slot - 1].wild
+        ? `${itself ? "It takes" : `${press()} it to take`} the wild’s place. The wild moves on.`
+        : `${itself ? "It goes" : `${press()} it to put it`} in its slot.`];
+    case "redraw":
+      return ["That slot was empty", itself ? "So you get another card." : `${press()} the stock for another card.`];
+    default:
+      return [whyUseless(state), `${itself ? "It goes" : `${press()} the card to put it`} on the discard pile.`];
+  }
+}
+
+function whyUseless({ view, rules }) {
+  const { hand } = view;
+  const { slots, finished } = view.layouts[view.seat];
+  if (finished) return "All filled. Well done!";
+  if (isWild(hand, rules)) return "Only an ace will do now";
+  const slot = slots[hand.rank === "A" ? 0 : Number(hand.rank) - 1];
+  if (!slot) return `No slot for ${aCard(hand)}`;
+  return slot.wild ? "A wild has that slot for good" : `You already have ${aCard(hand)}`;
+}
+
+/** The seat whose chance the meter and the graph show. */
+export const mainSeat = (state) =>
+  (isPerson(state, state.view.seat) && personToMove(state) ? state.view.seat : (people(state)[0] ?? 0));
+
+/** A chance that is not certain never shows as 0% or 100%. */
+export function percent(chance) {
+  if (chance > 0 && chance < 0.005) return "<1%";
+  return chance < 1 && chance >= 0.995 ? ">99%" : `${Math.round(chance * 100)}%`;
+}
