@@ -63,7 +63,7 @@ def _seat_corners(players: int) -> list[Point]:
 def _empty_table(players: int) -> Image.Image:
     """Felt, lit from above, in a wooden rail."""
     width, height = _table_size(players)
-    down, across = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]  # type: ignore[misc]
+    down, across = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
     light = (1.08 - 0.22 * (down**2 + across**2))[..., None]
     grain = np.random.default_rng(0).normal(1, 0.015, (height, width, 1))
     felt = Image.fromarray((light * grain * _FELT).astype(np.uint8))

@@ -65,7 +65,7 @@ class Position(Settings):
     layouts: list[Annotated[tuple[int, ...], BeforeValidator(_layout)]] = Field(
         min_length=1, max_length=MAX_PLAYERS
     )
-    rules: Rules = Field("classic", validate_default=True)  # type: ignore[assignment]
+    rules: Rules = Field("classic", validate_default=True)
     to_move: Count = 0
     first: Count = 0
     hand: Annotated[int | None, BeforeValidator(_rank_or_none)] = None

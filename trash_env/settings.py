@@ -110,6 +110,10 @@ class Settings(BaseModel):
     def _respell(cls, data: object) -> object:
         if not isinstance(data, Mapping):
             return data
+        # First, or a file of another kind would be blamed for one of its keys.
+        formats = get_args(cls.model_fields["format"].annotation) if "format" in cls.model_fields else ()
+        if formats and "format" in data and canonical(str(data["format"])) not in map(canonical, formats):
+            raise InputError(f"its format is {reprlib.repr(data['format'])}, not {formats[0]!r}.")
         table = named(data, cls.model_fields)
         for key, value in table.items():
             kind = cls.model_fields[key].annotation

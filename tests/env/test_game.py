@@ -154,7 +154,7 @@ def test_replay_shows_names_as_text_and_says_when_a_game_is_unfinished():
     ("change", "cause"),
     [
         ({"version": 2}, "Upgrade trash-env"),
-        ({"format": "trash-env position"}, "format"),
+        ({"format": "trash-env position", "layouts": []}, "format is 'trash-env position', not"),
         ({"moves": [0, 1]}, r"moves.1: Move 1 \(take\) is illegal"),
         ({"moves": [99]}, "moves.0: 99 is no action"),
         ({"moves": [0] * 200_001}, "at most 200000"),

@@ -130,6 +130,7 @@ def test_the_presets(preset, changes, decks):
         ("reveal = 'inplace'", "Did you mean 'in_place'"),
         ("keep_top = true\nkeep-top = false", "given twice"),
         ("version = 2", "Upgrade trash-env"),
+        ("", "sets nothing"),
         ("players = ", "not valid TOML"),
         pytest.param("players = 0x" + "f" * 5000, "not valid TOML", id="huge number"),
         pytest.param("a = " + "[" * 21 + "]" * 21, "limit of 20 levels", id="deep"),
