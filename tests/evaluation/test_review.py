@@ -14,7 +14,7 @@ from trash_env import Game, make_rules
 
 
 def test_the_result_is_the_start_plus_luck_plus_play():
-    rules = make_rules("locked", layout=3)
+    rules = make_rules("locked", layout=5)
     exact = ExactValues(rules)
     *_, game = moments(rules, seed=3, appetite=0.3)
     review = review_game(game, exact)

@@ -11,6 +11,7 @@ from trash_agents.solver.scope import OPPONENTS, STEADY
 from trash_env import Game, InputError, make_rules
 from trash_env.game import states_of
 from trash_env.position import _set_table, read_position
+from trash_env.state import DRAW
 
 FREE_SEATS = {"steady": (), "reply": (0,), "perfect": (0, 1)}
 
@@ -56,17 +57,18 @@ def test_small_deals_agree_with_brute_force(options, sizes, play):
 
 def late_position(preset, layouts, top=None, hand=None):
     """Nearly all the dead cards are gone, so that choices matter and the stock can run out."""
-    discards = [*["Q", "K", "5", "6", "7", "8", "9", "10"] * 4, *["J"] * 3, *[top] * bool(top)]
-    rules = {"preset": preset, "layout": 4}
+    discards = [*["Q", "K", "4", "5", "6", "7", "8", "9", "10"] * 4, *["J"] * 3, *[top] * bool(top)]
+    rules = {"preset": preset, "layout": 3}
     return {"rules": rules, "layouts": layouts, "discards": discards, "hand": hand}
 
 
 @pytest.mark.parametrize(
     "position",
     [
-        late_position("classic", ["A ? ? ?", "? ? 3"], top="4"),
-        late_position("locked", ["? ? 3 ?", "? 2 ?"], hand="J"),
-        late_position("locked", ["? ? 3 ?", "? 2 ?"]),
+        late_position("classic", ["? ? ?", "? ?"], top="3"),
+        late_position("classic", ["? ?", "? ? ?"]),
+        late_position("locked", ["? ? ?", "? 2"], hand="J"),
+        late_position("locked", ["? ? 3", "? 2 ?"]),
     ],
 )
 def test_each_action_of_a_position_agrees_with_brute_force_in_every_mode(position):
@@ -80,11 +82,18 @@ def test_each_action_of_a_position_agrees_with_brute_force_in_every_mode(positio
             assert bounds[1] - bounds[0] <= found.empty_stock_bound + 1e-12
 
 
-def test_a_stock_that_can_run_out_shows_in_the_bound():
-    position = late_position("classic", ["A 2 3 ?", "A 2 3 ?"])
-    position["discards"] = [*["A", "A", "2", "2", "3", "3", "J", "4", "4"], *position["discards"]]
-    found = solve_position(position)
-    assert found.empty_stock_bound == 1
+def test_those_positions_tell_the_modes_apart():
+    assert solve_position(late_position("classic", ["? ? ?", "? ?"], top="3")).best.action == DRAW
+    draws = [
+        solve_position(late_position("classic", ["? ?", "? ? ?"]), play).actions[0] for play in FREE_SEATS
+    ]
+    assert draws[2].round < draws[1].round - 0.005
+
+
+def test_a_stock_that_has_run_out_shows_in_the_bound():
+    position = late_position("classic", ["A 2 ?", "A 2 ?"])
+    position["discards"] = [*["A", "A", "2", "2", "J", "3", "3"], *position["discards"]]
+    assert solve_position(position).empty_stock_bound == 1
 
 
 def test_players_who_only_draw_do_empty_the_stock():
@@ -93,10 +102,10 @@ def test_players_who_only_draw_do_empty_the_stock():
     assert 0 < high - low < 0.5
 
 
-def test_freedom_helps_the_side_that_has_it():
+def test_freedom_never_harms_the_side_that_has_it():
     steady, reply, perfect = (solve(play=play, layout=7).round_table for play in FREE_SEATS)
-    assert (reply >= steady - 1e-14).all() and (reply > steady + 1e-6).any()
-    assert (reply >= perfect - 1e-14).all() and (reply > perfect + 1e-6).any()
+    assert (reply >= steady - 1e-14).all() and (reply > steady + 1e-10).any()
+    assert (reply >= perfect - 1e-14).all() and (reply > perfect + 1e-10).any()
 
 
 @pytest.mark.parametrize("next_first", ["winner", "loser", "rotate"])

@@ -107,8 +107,9 @@ def test_a_full_cache_starts_afresh_with_the_same_answers(monkeypatch):
 
 def test_the_bot_leaves_a_discard_only_where_that_is_better():
     solver = pickle.loads(pickle.dumps(trash_agents.load("solver")))
-    for slots, expected in ((9, DRAW), (10, TAKE)):
-        seen = observe_position({"layouts": ["? " * 10, "? " * slots], "discards": ["K", "Q", "10"]})
+    for slots, expected in ((10, DRAW), (5, TAKE)):
+        layouts = ["? " * slots, "? " * (slots - 1)]
+        seen = observe_position({"layouts": layouts, "discards": ["K", "Q", str(slots)]})
         assert solver.act(seen["observation"], seen["action_mask"]) == expected
 
 
