@@ -23,13 +23,13 @@ from trash_env.state import DEFAULT_MAX_TURNS, MAX_CARDS, N_ACTIONS, OVER, Int8s
 _GAME_OVER, _ILLEGAL = -1, -2
 
 
-class TrashEnv(AECEnv):  # type: ignore[type-arg]
+class TrashEnv(AECEnv):  # type: ignore[misc]
     """Trash for the agents `player_0`, `player_1`, ... Other keywords are options of the rules.
 
     It checks order and bounds itself, so it needs none of PettingZoo's wrappers, which would halve its speed.
     """
 
-    metadata: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
+    metadata: ClassVar[dict[str, Any]] = {
         "name": "trash_v0",
         "render_modes": list(RENDER_MODES),
         "render_fps": RENDER_FPS,
@@ -52,7 +52,7 @@ class TrashEnv(AECEnv):  # type: ignore[type-arg]
         self._dealt = False
         players = self.rules.players
         self.possible_agents = seat_names(players)
-        self.agents = []
+        self.agents: list[str] = []
         self.agent_selection = self.possible_agents[0]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         high = observation_high(players)
@@ -86,7 +86,7 @@ class TrashEnv(AECEnv):  # type: ignore[type-arg]
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self.infos = {agent: {} for agent in self.agents}
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self.agent_selection = self.agents[self._states["seat"][0]]
         self._over = False
         self._scores = [0.0] * len(self.agents)
@@ -172,7 +172,7 @@ def _step(states: States, action: int, loses: bool) -> int:
             engine.forfeit(game, game.seat)
         return _ILLEGAL
     engine.play(game, action)
-    return _GAME_OVER if game.phase == OVER else game.seat  # type: ignore[no-any-return]
+    return _GAME_OVER if game.phase == OVER else game.seat
 
 
 @kernel

@@ -266,7 +266,7 @@ def _legal_moves(states: States) -> int:
     if game.phase <= OVER:
         return engine.legal_bits(game)
     if game.phase == PLACE:
-        return 1 << (FIRST_SLOT + (game.hand & RANK_BITS))  # type: ignore[no-any-return]
+        return 1 << (FIRST_SLOT + (game.hand & RANK_BITS))
     if game.phase == REDRAW:
         return 1 << DRAW
     return 1 << (_DISCARD_MOVE if game.phase == DISCARD else _CONTINUE_MOVE)

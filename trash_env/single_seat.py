@@ -23,7 +23,7 @@ from trash_env.seeds import checked_seed
 from trash_env.state import DEFAULT_MAX_TURNS, N_ACTIONS, Bools, Floats, Int8s, Seeds
 
 
-def observation_box(players: int) -> spaces.Box:
+def observation_box(players: int) -> spaces.Space[Any]:
     return spaces.Box(0, observation_high(players), dtype=np.int8)
 
 
