@@ -54,6 +54,8 @@ def play_policies(states: States, seating: Int8s, policies: Sequence[Policy], na
                 answers.append(ask(policies[index], seen, masks, legal, noise, names[index]))
                 waiting.append(asked.games[part])
         games, actions = np.concatenate(waiting), np.concatenate(answers)
+        if len(waiting) > 1:
+            _sort_by_game(games, actions, capacity)
 
 
 @inlined
@@ -61,6 +63,19 @@ def decision_noise(game: State) -> np.uint64:
     """Random bits for the decision at hand, apart from those that shuffle."""
     # Each decision of a turn has a later phase or fewer open slots than the one before.
     return derive(derive(game.seed, NOISE), (game.turns * 16 + game.seats[game.seat, OPEN]) * 4 + game.phase)
+
+
+@kernel
+def _sort_by_game(games: Ints, actions: Ints, capacity: int) -> None:
+    """Back into the order of memory. Left grouped by policy, the games soon miss the cache at every step."""
+    answers = np.full(capacity, -1, np.int8)
+    for position in range(len(games)):
+        answers[games[position]] = actions[position]
+    index = position = 0
+    while position < len(games):
+        games[position], actions[position] = index, answers[index]
+        position += answers[index] >= 0
+        index += 1
 
 
 @kernel
