@@ -64,6 +64,14 @@ def seat_after(game: State, seat: int) -> int:
 
 
 @inlined
+def next_to_start(game: State, winner: int, first: int) -> int:
+    """Who starts the round after one that `first` started and `winner` won."""
+    if game.next_first == WINNER_STARTS:
+        return winner
+    return seat_after(game, winner if game.next_first == LOSER_STARTS else first)
+
+
+@inlined
 def is_usable(game: State, card: int) -> bool:
     """Whether the player to move can use this card."""
     return bool(game.usable[game.seat] >> (card & RANK_BITS) & 1)
@@ -414,10 +422,7 @@ def end_round(game: State) -> None:
         return
     for seat in range(game.players):
         game.seats[seat, SIZE] -= game.seats[seat, STANDING] == FINISHED
-    if game.next_first == WINNER_STARTS:
-        game.first = game.winner
-    else:
-        game.first = seat_after(game, game.winner if game.next_first == LOSER_STARTS else game.first)
+    game.first = next_to_start(game, game.winner, game.first)
     game.round += 1
     _shuffle_and_deal(game)
 

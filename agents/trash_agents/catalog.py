@@ -1,5 +1,6 @@
 """From a name or a path to a policy."""
 
+import functools
 import importlib
 import inspect
 import logging
@@ -14,6 +15,7 @@ from trash_agents.extras import require
 from trash_agents.network.players import LookaheadPolicy, policy_of
 from trash_agents.network.policy_file import PolicyFile, PolicyInfo
 from trash_agents.network.shipped import hard_file, mention_stand_in
+from trash_agents.network.values import NetworkValues
 from trash_agents.policy import ValueFunction
 from trash_env.errors import InputError
 from trash_env.files import PathLike, user_path
@@ -77,7 +79,12 @@ def value_function(rules: Rules) -> ValueFunction:
     """The best values for this table: exact where it is solved, and else those of `hard`."""
     from trash_agents.solver import ExactValues, is_solved
 
-    return ExactValues(rules) if is_solved(rules) else LookaheadPolicy(hard_file(rules), rules)
+    return ExactValues(rules) if is_solved(rules) else _hard_values(rules)
+
+
+@functools.lru_cache(maxsize=8)
+def _hard_values(rules: Rules) -> NetworkValues:
+    return NetworkValues(LookaheadPolicy(hard_file(rules), rules))
 
 
 def is_onnx(path: Path) -> bool:

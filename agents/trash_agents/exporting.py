@@ -8,7 +8,7 @@ import numpy as np
 
 from trash_agents.catalog import NAMES, is_onnx, policy_path
 from trash_agents.extras import require
-from trash_agents.network.players import LookaheadPolicy, policy_of
+from trash_agents.network.players import policy_of
 from trash_agents.network.policy_file import PolicyFile
 from trash_agents.network.shipped import hard_file, mention_stand_in
 from trash_env.errors import InputError
@@ -75,8 +75,6 @@ def _write_onnx(file: PolicyFile, target: Path) -> list[Path]:
     observations, masks = np.array(seen), np.array(legal)
     logits = np.where(masks, source.logits(observations, masks), -np.inf)
     pairs = [(logits[masks != 0], exported.logits(observations, masks)[masks != 0])]
-    if isinstance(source, LookaheadPolicy):
-        pairs.append((source.values(observations), exported.output("value", observations, masks)))
     # Where two actions are level, rounding decides, and another runtime may round otherwise.
     runner_up, best = np.sort(logits, axis=1)[:, -2:].T
     clear = np.flatnonzero(best - runner_up > _TOLERANCE)

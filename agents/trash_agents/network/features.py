@@ -103,13 +103,6 @@ def slot_features(observations: Int8s, table: Table) -> Floats:
     return out
 
 
-def layout_sizes(observations: Int8s) -> Floats:
-    """Rows by seats by sizes, one-hot."""
-    return (observations[:, AT_SEATS + SIZE :: SEAT_WIDTH, None] == np.arange(1, MAX_SLOTS + 1)).astype(
-        np.float32
-    )
-
-
 @inlined
 def _usable_slots(observations: Int8s, row: int, seat: int, locked_wilds: bool) -> int:
     start, bits = AT_SEATS + seat * SEAT_WIDTH, 0

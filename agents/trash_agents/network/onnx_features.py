@@ -25,8 +25,8 @@ from trash_env.state import (
 )
 
 
-def graph_features(observations: Node, table: Table) -> tuple[Node, Node, Node]:
-    """`seat_features`, `slot_features` and `layout_sizes`, from float observations."""
+def graph_features(observations: Node, table: Table) -> tuple[Node, Node]:
+    """`seat_features` and `slot_features`, from float observations."""
     concat, players = observations.graph.concat, table.players
     seat_numbers = np.arange(players)
     is_mover = (seat_numbers == 0)[:, None]
@@ -85,4 +85,4 @@ def graph_features(observations: Node, table: Table) -> tuple[Node, Node, Node]:
     )
     rivals = (usable * ~is_mover).sum(1)[:, :, None] / max(players - 1, 1)
     per_slot = concat([previous[:, 0, :, None], following[:, 0, :, None], rivals, empty[:, 0, :, None], bins])
-    return seats, per_slot, size.equals(np.arange(1, MAX_SLOTS + 1))
+    return seats, per_slot

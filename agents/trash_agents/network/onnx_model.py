@@ -28,11 +28,8 @@ def onnx_bytes(file: PolicyFile) -> bytes:
         logits = Mlp(graph, file.weights).logits(observations, file.info.activation)
     else:
         network = LookaheadNetwork(graph, file.weights, rules)
-        seats, slots, sizes = graph_features(observations, Table.of(rules, rules))
-        trunk = network.trunk(seats)
-        logits = network.logits(seats[:, 0], trunk[:, 0], slots)
-        graph.add("Identity", network.game_values(sizes, network.round_outlook(seats, trunk)), name="value")
-        outputs.append(helper.make_tensor_value_info("value", TensorProto.FLOAT, ["batch", rules.players]))
+        seats, slots = graph_features(observations, Table.of(rules, rules))
+        logits = network.logits(seats[:, 0], network.trunk(seats)[:, 0], slots)
     legal = graph.add("Cast", Node(graph, "action_mask"), to=TensorProto.BOOL)
     masked = graph.add("Where", legal, logits, ILLEGAL_LOGIT, name="logits")
     graph.add("ArgMax", masked, name="action", axis=1, keepdims=0)

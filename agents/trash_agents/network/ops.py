@@ -16,7 +16,7 @@ class Ops(Protocol):
         """Along the last axis; `weight` is inputs by outputs."""
 
     def apply(self, name: str, inputs: Tensor) -> Tensor:
-        """relu, tanh, sigmoid or log."""
+        """relu, tanh or sigmoid. It may overwrite `inputs`."""
 
     def softmax(self, inputs: Tensor) -> Tensor:
         """Along the last axis."""
@@ -34,14 +34,16 @@ class NumpyOps:
 
     def apply(self, name: str, inputs: Tensor) -> Tensor:
         if name == "relu":
-            return np.maximum(inputs, np.float32(0))
+            return np.maximum(inputs, np.float32(0), out=inputs)
         if name == "sigmoid":
             return np.tanh(inputs / 2) / 2 + 0.5
-        return getattr(np, name)(inputs)
+        return np.tanh(inputs)
 
     def softmax(self, inputs: Tensor) -> Tensor:
-        powers = np.exp(inputs - inputs.max(axis=-1, keepdims=True))
-        return powers / powers.sum(axis=-1, keepdims=True)
+        # NumPy is several times slower along a short last axis.
+        columns = np.ascontiguousarray(inputs.T)
+        powers = np.exp(columns - columns.max(axis=0))
+        return (powers / powers.sum(axis=0)).T
 
     def concat(self, parts: Sequence[Tensor]) -> Tensor:
         return np.concatenate(parts, axis=-1)

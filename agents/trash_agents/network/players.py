@@ -3,9 +3,8 @@
 from abc import abstractmethod
 
 import numpy as np
-from numpy.typing import NDArray
 
-from trash_agents.network.features import Table, layout_sizes, seat_features, slot_features
+from trash_agents.network.features import Table, seat_features, slot_features
 from trash_agents.network.models import LookaheadNetwork, Mlp
 from trash_agents.network.ops import NumpyOps
 from trash_agents.network.policy_file import PolicyFile
@@ -51,17 +50,11 @@ class MlpPolicy(NetworkPolicy):
 
 
 class LookaheadPolicy(NetworkPolicy):
-    """Also a `ValueFunction`."""
-
     def __init__(self, file: PolicyFile, rules: Rules) -> None:
         super().__init__(rules)
         self.file = file
         self._table = Table.of(rules, file.info.rules)
         self._network = LookaheadNetwork(NumpyOps(), file.weights, rules)
-
-    @property
-    def description(self) -> str:
-        return f"the values of a network trained on {self.file.info.rules}"
 
     def logits(self, observations: Int8s, masks: Int8s) -> Floats:
         seats = seat_features(observations, self._table)
@@ -69,13 +62,13 @@ class LookaheadPolicy(NetworkPolicy):
         logits: Floats = self._network.logits(seats[:, 0], self._network.trunk(seats)[:, 0], slots)
         return logits
 
-    def values(self, observations: Int8s) -> NDArray[np.float64]:
-        values = np.empty((len(observations), self.rules.players))
-        for part in self._parts(len(values)):
+    def outlooks(self, observations: Int8s) -> Floats:
+        """`LookaheadNetwork.round_outlook` for each row."""
+        outlooks = np.empty((len(observations), self.rules.players, 2), np.float32)
+        for part in self._parts(len(outlooks)):
             seats = seat_features(observations[part], self._table)
-            outlook = self._network.round_outlook(seats, self._network.trunk(seats))
-            values[part] = self._network.game_values(layout_sizes(observations[part]), outlook)
-        return values
+            outlooks[part] = self._network.round_outlook(seats, self._network.trunk(seats))
+        return outlooks
 
 
 def policy_of(file: PolicyFile, rules: Rules) -> MlpPolicy | LookaheadPolicy:

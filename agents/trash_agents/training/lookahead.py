@@ -4,12 +4,11 @@ import numpy as np
 import torch
 
 from trash_agents.catalog import load
-from trash_agents.network.features import Table, layout_sizes, seat_features, slot_features
-from trash_agents.network.models import MATCH_TURNS, ROUND_TURNS, LookaheadNetwork
+from trash_agents.network.features import Table, seat_features, slot_features
+from trash_agents.network.models import LookaheadNetwork
 from trash_agents.network.policy_file import PolicyInfo
 from trash_agents.training.recipe import SELF, Recipe
 from trash_agents.training.rollout import Samples, SelfPlay
-from trash_agents.training.round_ends import round_ends
 from trash_agents.training.torch_ops import TorchOps
 from trash_agents.training.trainer import (
     Tensors,
@@ -20,11 +19,8 @@ from trash_agents.training.trainer import (
     restore_learning,
     to_numpy,
 )
-from trash_env.observation import observe_movers
 from trash_env.settings import canonical
 from trash_env.state import Floats, Int8s, Ints
-
-_MATCH_GAMES = 256
 
 
 class LookaheadTrainer:
@@ -48,11 +44,9 @@ class LookaheadTrainer:
         self.optimiser.param_groups[0]["lr"] = rate * self.settings.learning_rate
         samples = self.self_play.play(self._outlook, random)
         batches = max(1, len(samples.targets) // self.settings.batch_size)
-        totals = dict.fromkeys(("round_loss", "policy_loss", "match_loss"), 0.0)
+        totals = dict.fromkeys(("round_loss", "policy_loss"), 0.0)
         for rows in np.array_split(random.permutation(len(samples.targets)), batches):
             losses = self._losses(samples.take(rows))
-            if self.rules.shrink:
-                losses["match_loss"] = self._match_loss(random)
             self.optimiser.zero_grad()
             torch.autograd.backward(list(losses.values()))
             self.optimiser.step()
@@ -84,7 +78,7 @@ class LookaheadTrainer:
         return torch.from_numpy(array).to(self.device)
 
     @torch.no_grad()
-    def _outlook(self, observations: Int8s, learners: Ints | None = None) -> Floats:
+    def _outlook(self, observations: Int8s, learners: Ints) -> Floats:
         seats = self._tensor(seat_features(observations, self.table, learners))
         # In parts that stay in the processor's cache; a GPU takes all at once.
         parts = torch.split(seats, 1024 // self.rules.players) if self.device.type == "cpu" else [seats]
@@ -109,28 +103,3 @@ class LookaheadTrainer:
             centred = errors - errors.sum(1, keepdim=True) / legal.sum(1, keepdim=True)
             losses["policy_loss"] = (centred.square() * legal).sum(1).mean()
         return losses
-
-    def _match_loss(self, random: np.random.Generator) -> torch.Tensor:
-        """Against the average, over who wins this round, of the value of the next deal."""
-        players = self.rules.players
-        states = self.self_play.states[random.integers(self.settings.games, size=_MATCH_GAMES // players)]
-        observations, _ = observe_movers(states, players)
-        outlook = self._outlook(observations)
-        first, later = outlook[:, :, 0], outlook[:, :, 1]
-        also_finish = random.random((len(states), players, players)) * (1 - first[:, None]) < later[:, None]
-        ends = round_ends(states, also_finish)
-        with torch.no_grad():
-            dealt = self._game_values(ends.observations, self._outlook(ends.observations)).cpu().numpy()
-        dealt = np.take_along_axis(dealt, (np.arange(players) - ends.movers[:, None]) % players, axis=1)
-        if players == 1:
-            targets, scale = first * ROUND_TURNS + dealt * ~ends.over[:, None], MATCH_TURNS
-        else:
-            after = np.where(ends.over[:, None], ends.shares, dealt).reshape(-1, players, players)
-            targets, scale = np.einsum("gw,gws->gs", first, after), 1.0
-        return ((self._game_values(observations, outlook) - self._tensor(targets)) / scale).square().mean()
-
-    def _game_values(self, observations: Int8s, outlook: Floats) -> torch.Tensor:
-        values: torch.Tensor = self.network.game_values(
-            self._tensor(layout_sizes(observations)), self._tensor(outlook)
-        )
-        return values

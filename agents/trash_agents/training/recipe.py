@@ -38,12 +38,12 @@ def _setting(default: Any, text: str, **limits: Any) -> Any:
 class Lookahead(Settings):
     """Settings of trainer = "lookahead". A step is one decision, or one card about to be seen."""
 
-    games: Count = _setting(512, "Games played side by side.", ge=1, le=2**16)
+    games: Count = _setting(256, "Games played side by side.", ge=1, le=2**16)
     horizon: Count = _setting(16, "Steps of each game between updates.", ge=1, le=256)
-    batch_size: Count = _setting(512, "Steps in one gradient step.", ge=1, le=MAX_SAMPLES_IN_MEMORY)
-    learning_rate: float = _setting(4e-3, "At its peak; it falls to zero at the end.", gt=0)
+    batch_size: Count = _setting(256, "Steps in one gradient step.", ge=1, le=MAX_SAMPLES_IN_MEMORY)
+    learning_rate: float = _setting(3e-3, "At its peak; it falls to zero at the end.", gt=0)
     width: Width = _setting(64, "Units in the network's wide layers.")
-    trace: float = _setting(0.8, "How much of a later step's error an earlier one takes on.", ge=0, le=1)
+    trace: float = _setting(0.9, "How much of a later step's error an earlier one takes on.", ge=0, le=1)
     exploration: float = _setting(0.05, "The share of the learner's moves made at random.", ge=0, le=1)
     fine_gap: float = _setting(0.01, "The policy learns gaps between actions most finely below this.", gt=0)
 
