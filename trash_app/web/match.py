@@ -43,6 +43,7 @@ class Match:
         self.revision = 0
         self._undo_points: list[int] = []
         self._whole_record: dict[str, Any] | None = None
+        self._preset, self._changes = game.rules.as_preset()
         start = game.record()
         self._seed: int = start["seed"]
         self._first_sizes: list[int] = start["options"].get("sizes", [game.rules.layout] * game.rules.players)
@@ -150,7 +151,7 @@ class Match:
         view = self.game.view()
         return {
             "names": self.game.names,
-            "rules": self.game.rules.as_preset()[0],
+            "rules": self._preset,
             "round": view.round,
             "slots": [len(layout.slots) for layout in view.layouts],
             "winners": view.winners,
@@ -160,12 +161,11 @@ class Match:
     def shown(self, events: list[Event]) -> dict[str, Any]:
         """All that the page gets. It comes from the view and the events, which hold no hidden card."""
         game, view = self.game, self.game.view()
-        preset, changes = game.rules.as_preset()
         seats = zip(game.names, self.players or [None] * len(game.names), self._rounds_won(view), strict=True)
         return {
             "revision": self.revision,
             "rules": game.rules.model_dump(mode="json"),
-            "table": {"preset": preset, **changes},
+            "table": {"preset": self._preset, **self._changes},
             "seats": [{"name": name, "player": player, "rounds_won": won} for name, player, won in seats],
             "view": _plain(view),
             "legal": game.legal_moves(),

@@ -2,19 +2,19 @@
 
 import { html, svg } from "./dom.js";
 
-const [LEFT, MIDDLE, RIGHT] = [36, 50, 64];
+const [LEFT, MIDDLE, RIGHT] = [29, 50, 71];
 const pairs = (...heights) => heights.flatMap((y) => [[LEFT, y], [RIGHT, y]]);
 const singles = (...heights) => heights.map((y) => [MIDDLE, y]);
 const PIPS = {
-  2: singles(42, 98),
+  2: singles(44, 96),
   3: singles(38, 70, 102),
-  4: pairs(46, 94),
-  5: [...pairs(44, 96), ...singles(70)],
-  6: pairs(42, 70, 98),
-  7: [...pairs(40, 72, 100), ...singles(56)],
-  8: [...pairs(40, 70, 100), ...singles(55, 85)],
-  9: [...pairs(38, 59, 81, 102), ...singles(70)],
-  10: [...pairs(38, 59, 81, 102), ...singles(48, 92)],
+  4: pairs(48, 92),
+  5: [...pairs(46, 94), ...singles(70)],
+  6: pairs(43, 70, 97),
+  7: [...pairs(42, 70, 98), ...singles(56)],
+  8: [...pairs(42, 70, 98), ...singles(56, 84)],
+  9: [...pairs(40, 60, 80, 100), ...singles(70)],
+  10: [...pairs(40, 60, 80, 100), ...singles(50, 90)],
 };
 
 const shape = (name, x, y, scale, turn = 0) =>
@@ -26,14 +26,15 @@ const label = (text, x, y, size) =>
 function centre({ rank, suit }) {
   if (rank === "A") return [shape(suit, 50, 70, 2.3)];
   if (!PIPS[rank]) return [svg("use", { href: `#art-${rank}` })];
-  const scale = PIPS[rank].length > 6 ? 0.86 : 1.1;
+  const scale = PIPS[rank].length > 8 ? 0.86 : (PIPS[rank].length > 5 ? 1 : 1.2);
   return PIPS[rank].map(([x, y]) => shape(suit, x, y, scale, y > 72 ? 180 : 0));
 }
 
+/** A number has no pip in its corner, so that a child who counts pips gets it right. */
 function corner({ rank, suit }, transform) {
   const marks = rank === "JOKER"
     ? [shape("star", 16, 17, 1)]
-    : [label(rank, rank === "10" ? 17 : 15, 27, 27), shape(suit, 14, 39, 0.66)];
+    : [label(rank, rank === "10" ? 19 : 16, 27, 27), "JQK".includes(rank) && shape(suit, 14, 41, 0.7)];
   return svg("g", { transform }, marks);
 }
 

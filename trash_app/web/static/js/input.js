@@ -1,7 +1,7 @@
 // Moving cards by click, by drag and by key.
 
 import { $ } from "./dom.js";
-import { floating, topCard, wiggle } from "./motion.js";
+import { floating, landAll, topCard, wiggle } from "./motion.js";
 import { DRAW, slotMove, TAKE } from "./moves.js";
 import { awaitsPerson, play, session } from "./session.js";
 import { moveAt } from "./table.js";
@@ -16,9 +16,10 @@ let usesKeys = false;
 let drag = null;
 
 function press(spot, dropped) {
-  if (!awaitsPerson()) return undefined;
+  if (session.busy) return undefined;
   const move = moveAt(session.state, spot);
   if (move !== undefined) return play(move, dropped);
+  if (!awaitsPerson()) return undefined;
   wiggle(targets());
   if (usesKeys) targets()[0].focus();
   return undefined;
@@ -39,6 +40,7 @@ function startDrag(event) {
   usesKeys = false;
   const spot = event.target.closest(".draggable");
   if (!spot || event.button || drag || !topCard(spot)) return;
+  landAll();
   drag = { spot, pointer: event.pointerId, x: event.clientX, y: event.clientY, box: spot.getBoundingClientRect() };
 }
 
@@ -70,7 +72,7 @@ async function endDrag(event) {
     const aim = covered(dropped, targets());
     if (aim) press(aim, dropped);
     else wiggle(targets());
-  } else if (!covered(dropped, [spot]) || covered(dropped, [spot, $("#current")]) !== spot) {
+  } else if (covered(dropped, [spot, $("#current")]) !== spot) {
     // A discard that is dragged straight to its slot is taken and placed in one go.
     const slot = spot.id === "discard" && covered(dropped, [...document.querySelectorAll(".to-move .spot")]);
     await press(spot, dropped);

@@ -44,7 +44,7 @@ export function setUpOptions(setup) {
       choice("level", "Computer", `Easy and Medium overlook good discards. ${hard}`, shownLevel()),
       choice("speed", "Speed"),
       choice("rows", "Layout"),
-      choice("help", "Play for me", "Which of your own moves make themselves."),
+      choice("help", "Play for me", "These cards go to their place without a click. Every choice stays yours."),
       html("div", {}, toggle("meter", "Show the chance of winning"), toggle("sound", "Sound")),
     );
     openDialog(dialog);

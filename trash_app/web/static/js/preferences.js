@@ -7,7 +7,7 @@ export const CHOICES = {
   level: [["easy", "Easy"], ["medium", "Medium"], ["hard", "Hard"]],
   speed: [["slow", "Slow"], ["normal", "Normal"], ["fast", "Fast"], ["instant", "Instant"]],
   rows: [["two", "Two rows of five"], ["one", "One row"]],
-  help: [["none", "Nothing"], ["discards", "Discards"], ["forced", "All but choices"]],
+  help: [["none", "Nothing"], ["discards", "Discards"], ["forced", "Numbers too"]],
 };
 
 export const preferences = { level: "hard", speed: "normal", rows: "two", help: "discards", meter: true, sound: true };

@@ -12,6 +12,8 @@ import { showTable } from "./table.js";
 /** Fires "change" whenever the controls may have to change, and "end" when a match is played to its end. */
 export const session = Object.assign(new EventTarget(), { state: null, busy: false, paused: false });
 
+const DOUBLE_CLICK_MS = 280;
+
 let queue = Promise.resolve();
 let waiting = 0;
 let timer;
@@ -68,7 +70,10 @@ async function present(state, events, dropped) {
   log(state.events);
   sound(events);
   settle();
-  if (waiting === 1) await animate(events, dropped);
+  if (waiting > 1) return;
+  const landed = animate(events, dropped);
+  // A quick player need not wait for the cards to land; the second half of a double click still comes too soon.
+  await (personToMove(state) ? Promise.race([landed, new Promise((go) => setTimeout(go, DOUBLE_CLICK_MS))]) : landed);
 }
 
 async function send(kind, details, dropped) {

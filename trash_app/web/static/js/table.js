@@ -24,7 +24,11 @@ export function showTable(state) {
   table.dataset.players = count;
   table.style.setProperty("--opponents", count - 1);
   table.classList.toggle("crowded", count > 3);
-  table.classList.toggle("one-row", preferences.rows === "one" || state.rules.layout <= 5);
+  const columns = Math.min(state.rules.layout, preferences.rows === "one" ? 10 : 5);
+  table.style.setProperty("--layout", state.rules.layout);
+  table.style.setProperty("--columns", columns);
+  table.style.setProperty("--rows", Math.ceil(state.rules.layout / columns));
+  table.classList.toggle("one-row", columns > 5);
   arrangeSeats(state);
   seats.forEach((element, seat) => showSeat(element, state, seat));
   showPiles(state);
@@ -32,7 +36,7 @@ export function showTable(state) {
 
 function emptySeat(seat) {
   return html("section", { class: "seat", "data-seat": seat, "data-colour": seat },
-    html("div", { class: "mat" }, html("header"), html("div", { class: "slots" }), html("p", { class: "badge" })));
+    html("div", { class: "mat" }, html("header"), html("div", { class: "slots" })));
 }
 
 /** The near seat has the largest cards, so at a table of three or more each person gets it in turn. */
@@ -49,30 +53,26 @@ function showSeat(element, state, seat) {
   const { name, player, rounds_won: won } = state.seats[seat];
   const { slots, finished, failed_reveal: failed } = state.view.layouts[seat];
   const toMove = seat === state.view.seat && !betweenRounds(state);
+  const lastTurn = toMove && state.view.round_winner !== null && state.view.phase !== "reveal";
+  const badge = (finished && "Finished!") || (failed && "No finish") || (lastTurn && "Last turn");
   element.setAttribute("aria-label", `Layout: ${name}`);
   element.classList.toggle("to-move", toMove);
   element.classList.toggle("finished", finished);
   element.classList.toggle("failed", failed);
-  refill(element.querySelector("header"), `${player} ${slots.length} ${won}`, () => [
+  refill(element.querySelector("header"), `${player} ${slots.length} ${won} ${badge}`, () => [
     avatar(seat, player),
     html("h2", { dir: "auto" }, name),
     player && player !== "person" && html("span", { class: "level" }, player),
+    badge && html("p", { class: "badge" }, badge),
     html("div", { class: "scores" },
       score("cards", slots.length, slots.length === 1 ? "slot" : "slots", `${counted(slots.length, "slot")} to fill`),
       score("trophy", won, "won", `${counted(won, "round")} won`)),
   ]);
   const grid = element.querySelector(".slots");
-  const room = state.rules.layout <= 5 ? state.rules.layout : null;
-  element.style.setProperty("--columns", room ?? (preferences.rows === "one" ? state.rules.layout : ""));
   refill(grid, String(slots.length), () => range(1, state.rules.layout).map((slot) => (slot <= slots.length
     ? html("button", { class: "spot", "data-slot": slot, tabindex: -1 })
     : html("span", { class: "slot-won", "aria-hidden": "true" }, star()))));
   slots.forEach((slot, index) => showSlot(grid.children[index], slot, index + 1));
-
-  const lastTurn = toMove && state.view.round_winner !== null && state.view.phase !== "reveal";
-  const badge = element.querySelector(".badge");
-  badge.textContent = (finished && "Finished!") || (failed && "No finish") || (lastTurn && "Last turn") || "";
-  badge.hidden = !badge.textContent;
 }
 
 function score(picture, number, word, meaning) {

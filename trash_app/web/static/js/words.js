@@ -1,6 +1,6 @@
 // What the page says about the table, in words for a child.
 
-import { isPerson, isWild, people, personToMove, slotOf, TAKE } from "./moves.js";
+import { isWild, people, personToMove, slotOf, TAKE } from "./moves.js";
 
 const RANK_WORDS = { A: "ace", J: "jack", Q: "queen", K: "king", JOKER: "joker" };
 const LIST = new Intl.ListFormat("en-GB");
@@ -117,7 +117,7 @@ function whyUseless({ view, rules }) {
 
 /** The seat whose chance the meter and the graph show. */
 export const mainSeat = (state) =>
-  (isPerson(state, state.view.seat) && personToMove(state) ? state.view.seat : (people(state)[0] ?? 0));
+  (personToMove(state) ? state.view.seat : (people(state)[0] ?? 0));
 
 /** A chance that is not certain never shows as 0% or 100%. */
 export function percent(chance) {
