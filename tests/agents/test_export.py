@@ -1,0 +1,127 @@
+"""Exports to safetensors and ONNX, and from a MaskablePPO zip."""
+
+import copy
+import json
+import pickle
+import random
+import zipfile
+
+import gymnasium
+import numpy as np
+import onnx
+import pytest
+import torch
+from networks import decisions, random_policy
+from sb3_contrib import MaskablePPO
+from tables import random_table
+
+import trash_agents
+from trash_agents.network import onnx_features
+from trash_agents.network.onnx_model import onnx_bytes
+from trash_agents.network.onnx_player import OnnxPolicy
+from trash_agents.network.players import policy_of
+from trash_env import InputError, make_rules
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_the_graph_equals_the_network_under_any_rules(seed):
+    rules = make_rules(random_table(random.Random(seed)))
+    file = random_policy(rules, seed=seed)
+    observations, masks = decisions(rules, 16, 150)
+    source, exported = policy_of(file, rules), OnnxPolicy(onnx_bytes(file), "model")
+    legal = masks != 0
+    logits = exported.logits(observations, masks)
+    np.testing.assert_allclose(logits[legal], source.logits(observations, masks)[legal], atol=1e-3)
+    assert (logits[~legal] < -1e29).all()
+
+
+def test_one_file_with_a_mask_a_free_batch_and_its_metadata(run, tmp_path):
+    assert "play --hard" in run("export hard --rules family --set players=3 --out 'my game/hard.onnx'")
+    path = tmp_path / "my game" / "hard.onnx"
+    assert sorted(each.name for each in path.parent.iterdir()) == ["hard.onnx", "hard.vectors.json"]
+    model = onnx.load(path)
+    assert [each.name for each in model.graph.input] == ["observation", "action_mask"]
+    assert (model.opset_import[0].version, model.ir_version) == (17, 9)
+    assert json.loads(model.metadata_props[0].value)["rules"]["players"] == 3
+    assert str(tmp_path).encode() not in path.read_bytes()
+    policy = copy.deepcopy(trash_agents.load(path))
+    vectors = json.loads(path.with_suffix(".vectors.json").read_text())["vectors"]
+    assert {0, 1} < {vector["action"] for vector in vectors}
+    for vector in vectors:
+        assert policy.act(vector["observation"], vector["action_mask"]) == vector["action"]
+    assert json.loads(run(f"evaluate '{path}' easy easy --matches 300 --raw --json"))["matches"] == 300
+
+
+def test_an_export_that_plays_otherwise_is_not_written(tmp_path, monkeypatch):
+    monkeypatch.setattr(onnx_features, "RANK_SCALE", 1.0)
+    with pytest.raises(InputError, match="does not play as its source"):
+        trash_agents.export("hard", tmp_path / "hard.onnx")
+    assert not list(tmp_path.iterdir())
+
+
+def test_bad_onnx_files(tmp_path):
+    path = tmp_path / "hard.onnx"
+    model = onnx_bytes(random_policy(make_rules(), "mlp"))
+    path.write_bytes(model[:2000])
+    with pytest.raises(InputError, match="cut short"):
+        trash_agents.load(path)
+    foreign = onnx.load_from_string(model)
+    del foreign.metadata_props[:]
+    onnx.save(foreign, path)
+    with pytest.raises(InputError, match="not a trash-env policy"):
+        trash_agents.load(path)
+
+
+def test_what_cannot_be_exported(run):
+    assert ".safetensors or .onnx" in run("export hard --out hard.pt", 2)
+    assert "no network" in run("export greedy --out greedy.onnx", 2)
+    run("export hard --out hard.safetensors")
+    assert "cannot change its rules" in run("export hard.safetensors --rules family --out again.onnx", 2)
+
+
+def saved_model(path, players=2, **policy):
+    env = gymnasium.make("trash_env:Trash-v0", players=players)
+    model = MaskablePPO("MlpPolicy", env, policy_kwargs=policy, seed=0, device="cpu")
+    model.save(path)
+    return model
+
+
+@pytest.mark.parametrize(
+    "policy", [{}, {"activation_fn": torch.nn.ReLU, "net_arch": {"pi": [8] * 6, "vf": [4]}}, {"net_arch": []}]
+)
+@pytest.mark.parametrize("suffix", [".safetensors", ".onnx"])
+def test_a_zip_plays_as_maskable_ppo_does(tmp_path, policy, suffix):
+    model = saved_model(tmp_path / "model.zip", **policy)
+    exported = trash_agents.export(tmp_path / "model.zip", tmp_path / f"model{suffix}")[0]
+    observations, masks = decisions(make_rules())
+    expected, _ = model.predict(observations, action_masks=masks, deterministic=True)
+    assert (trash_agents.load(exported).act(observations, masks) == expected).mean() > 0.999
+
+
+class Trap:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return open, (str(self.path), "w")
+
+
+@pytest.mark.filterwarnings("ignore:Detected pickle protocol")
+def test_a_zip_never_runs_code(tmp_path):
+    saved_model(tmp_path / "model.zip")
+    with zipfile.ZipFile(tmp_path / "model.zip") as good, zipfile.ZipFile(tmp_path / "bad.zip", "w") as bad:
+        bad.writestr("data", good.read("data"))
+        bad.writestr("policy.pth", pickle.dumps(Trap(tmp_path / "ran")))
+    with pytest.raises(InputError, match="more than tensors"):
+        trash_agents.export(tmp_path / "bad.zip", tmp_path / "bad.onnx")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_zips_that_do_not_fit(run, tmp_path):
+    saved_model(tmp_path / "three.zip", players=3)
+    assert "--set players=3" in run("export three.zip --out three.safetensors", 2)
+    run("export three.zip --set players=3 --out three.safetensors")
+    saved_model(tmp_path / "elu.zip", activation_fn=torch.nn.ELU)
+    assert "activation" in run("export elu.zip --out elu.onnx", 2)
+    (tmp_path / "short.zip").write_bytes((tmp_path / "three.zip").read_bytes()[:5000])
+    assert "cut short" in run("export short.zip --out short.onnx", 2)

@@ -1,0 +1,47 @@
+"""The shipped policies."""
+
+import pytest
+from tables import PRESETS
+
+import trash_agents
+from trash_agents.network.shipped import WEIGHTS
+from trash_agents.training.recipe import Recipe, read_recipe
+from trash_env import make_rules
+
+
+@pytest.mark.parametrize("players", range(1, 7))
+@pytest.mark.parametrize("preset", PRESETS)
+def test_each_comes_from_its_recipe_and_beats_medium(preset, players):
+    rules = make_rules(preset, players=players)
+    training = trash_agents.load("hard", rules).file.info.training
+    recipe = read_recipe("hard-duel" if players == 2 else "hard", {"rules": rules, "device": "cpu"})
+    assert Recipe.parse(training["recipe"]) == recipe and training["steps"] >= recipe.steps
+    if players > 1:
+        table = ["hard", *["medium"] * (players - 1)]
+        result = trash_agents.evaluate(table, rules, 6000 if rules.shrink else 60_000, 0, luck_free=False)
+        assert result.players[0].ci95[0] > 1 / players
+
+
+def test_they_fit_in_five_megabytes():
+    assert sum(path.stat().st_size for path in WEIGHTS.iterdir()) < 5_000_000
+
+
+def test_locked_hard_gains_nearly_all_that_counter_leaves():
+    hard = trash_agents.evaluate(["hard", "counter"], "locked", 2000, 0).players[0]
+    assert hard.luck_free.ci95[0] > 0.5035
+
+
+def test_classic_hard_knows_when_to_leave_a_discard():
+    hard, greedy = trash_agents.evaluate(["hard", "greedy"], "classic", 4000, 0).players
+    assert hard.marks.given_away < greedy.marks.given_away / 4
+
+
+def test_alone_hard_places_wilds_better_than_greedy():
+    hard, greedy = (trash_agents.evaluate([name], "locked", 400, 0).players[0] for name in ("hard", "greedy"))
+    assert hard.luck_free.ci95[1] < greedy.luck_free.ci95[0]
+
+
+@pytest.mark.parametrize("preset", ["school", "family"])
+def test_its_values_remove_most_of_the_luck(preset):
+    player = trash_agents.evaluate(["counter", "medium"], preset, 300, 0).players[0]
+    assert player.luck_free.variance < player.variance / 10

@@ -1,0 +1,147 @@
+"""Names, policy files, run folders and factories."""
+
+import json
+import logging
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import safetensors.numpy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from networks import decisions, random_policy
+from tables import SAMPLES
+
+import trash_agents
+from trash_agents.network.policy_file import PolicyFile
+from trash_env import InputError, make_rules
+
+
+@pytest.fixture
+def saved(tmp_path):
+    path = tmp_path / "my pólicy.safetensors"
+    random_policy(make_rules("locked")).write(path)
+    return path
+
+
+def rewrite(path, **changes):
+    file = PolicyFile.read(path)
+    description = json.loads(file.info.to_metadata()["trash_env"]) | changes
+    safetensors.numpy.save_file(file.weights, path, {"trash_env": json.dumps(description)})
+
+
+@pytest.mark.parametrize("name", ["Draw_Only", " DRAW-ONLY "])
+def test_names_in_any_case(name):
+    observations, masks = decisions(make_rules())
+    assert 1 not in trash_agents.load(name).act(observations, masks)
+
+
+def test_a_file_brings_its_rules_and_plays_legally(saved, monkeypatch):
+    monkeypatch.setenv("HOME", str(saved.parent))
+    monkeypatch.setenv("USERPROFILE", str(saved.parent))
+    policy = trash_agents.load(f"~/{saved.name}")
+    assert policy.rules == make_rules("locked")
+    observations, masks = decisions(policy.rules)
+    actions = policy.act(observations, masks)
+    assert masks[np.arange(len(masks)), actions].all()
+    assert policy.act(observations[100], masks[100].astype(bool)) == actions[100]
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda path: path.write_bytes(path.read_bytes()[:-9]), "cut short"),
+        (lambda path: path.write_bytes(path.read_bytes()[:40]), "cut short"),
+        (lambda path: path.write_bytes(b""), "cut short"),
+        (lambda path: path.write_text("version https://git-lfs"), "not a safetensors file"),
+        (lambda path: path.write_bytes(b"PK\3\4 and so on"), "a zip"),
+        (lambda path: safetensors.numpy.save_file({"x": np.ones(2)}, path), "not a trash-env policy"),
+        (lambda path: rewrite(path, observation_version=7), "observation version 7"),
+        (lambda path: rewrite(path, version=2), "Upgrade"),
+        (lambda path: rewrite(path, hidden=[32]), "does not fit"),
+        (lambda path: rewrite(path, hidden=[10**9]), "hidden.0.*4096"),
+        (lambda path: rewrite(path, rules="/etc/rules.toml"), "Unknown preset"),
+        (lambda path: path.unlink(), "no such file"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(saved, damage, cause):
+    damage(saved)
+    with pytest.raises(InputError, match=cause) as refusal:
+        trash_agents.load(saved)
+    assert saved.name in str(refusal.value)
+
+
+def test_another_table_size_is_refused(saved):
+    with pytest.raises(InputError, match="table of 2 players, and this one has 3"):
+        trash_agents.load(saved, rules="classic", players=3)
+    with pytest.raises(InputError, match="is for 2 players"):
+        trash_agents.load(saved).act(*decisions(make_rules(players=3)))
+
+
+def test_weights_that_are_not_finite_are_refused():
+    file = random_policy(make_rules())
+    file.weights["round.out.bias"][0] = np.nan
+    with pytest.raises(InputError, match="not finite"):
+        PolicyFile(file.info, file.weights)
+
+
+@settings(derandomize=True, deadline=None, max_examples=150, database=None)
+@given(st.integers(0, 3500), st.binary(max_size=3), st.integers(0, 3))
+def test_any_damage_is_refused_or_harmless(tmp_path_factory, at, inserted, removed):
+    data = (SAMPLES / "run-lookahead" / "policy.safetensors").read_bytes()
+    path = tmp_path_factory.getbasetemp() / "damaged.safetensors"
+    path.write_bytes(data[:at] + inserted + data[at + removed :])
+    try:
+        policy = trash_agents.load(path)
+    except InputError as refusal:
+        assert "damaged.safetensors" in str(refusal)
+    else:
+        observations, masks = decisions(policy.rules, 4, 4)
+        assert masks[np.arange(len(masks)), policy.act(observations, masks)].all()
+
+
+@pytest.mark.parametrize("name", ["run-lookahead", "run-ppo", "policy.onnx"])
+def test_stored_policies_still_play_the_same(name):
+    stored = json.loads((SAMPLES / "stored-actions.json").read_text())[name]
+    policy = trash_agents.load(SAMPLES / name)
+    assert policy.act(*decisions(policy.rules, 8, 20)).tolist() == stored
+
+
+def test_a_factory_gets_what_it_asks_for(run, tmp_path):
+    (tmp_path / "my_bots.py").write_text(
+        "import trash_agents\n"
+        "def wants_rules(rules): return trash_agents.load('greedy', rules)\n"
+        "class Plain:\n"
+        "    def act(self, observations, masks): return masks.argmax(axis=1)\n"
+        "def needs_more(depth): ...\n"
+        "def nothing(): ...\n"
+    )
+    found = json.loads(run("evaluate my_bots:wants_rules my_bots:Plain --matches 400 --raw --seed 0 --json"))
+    assert found["players"][0]["ci95"][0] > 0.6
+    assert "at most `rules` and `seed`" in run("evaluate my_bots:needs_more greedy", 2)
+    assert "must return an object with act" in run("evaluate my_bots:nothing greedy", 2)
+    assert "cannot be imported" in run("evaluate my_bots:absent greedy", 2)
+
+
+def test_unknown_players(run, tmp_path):
+    assert "Did you mean 'greedy'" in run("evaluate gredy random", 2)
+    assert "no such file" in run("evaluate runs/absent random", 2)
+    (tmp_path / "empty").mkdir()
+    assert "has no policy.safetensors" in run("evaluate empty random", 2)
+
+
+def test_house_rules_get_the_nearest_hard_and_hear_so_once(caplog):
+    with caplog.at_level(logging.WARNING):
+        for _ in range(2):
+            policy = trash_agents.load("hard", "locked", layout=7, wilds="Q,K")
+    assert policy.file.info.rules == make_rules("locked")
+    assert caplog.text.count("uses those for locked") == 1
+
+
+def test_playing_and_evaluating_import_no_torch():
+    code = (
+        "import sys, trash_agents, trash_app.cli, trash_app.web.server;"
+        "trash_agents.evaluate(['hard', 'greedy'], 'school', 20); sys.exit('torch' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

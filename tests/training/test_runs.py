@@ -1,0 +1,131 @@
+"""Runs that survive: their folders, Ctrl-C, kills and resumes."""
+
+import csv
+import multiprocessing
+import random
+import shutil
+import signal
+import time
+
+import pytest
+from networks import TINY, as_flags, same_weights
+from PIL import Image
+from tables import SAMPLES
+
+import trash_agents
+from trash_agents.network.policy_file import PolicyFile
+from trash_agents.training import loop
+from trash_agents.training.launch import carry_out, plan_run
+from trash_agents.training.run_folder import RunFolder
+from trash_env import InputError
+
+FLAGS = as_flags(TINY)
+
+
+def press_ctrl_c_at(share):
+    return lambda done: signal.raise_signal(signal.SIGINT) if done == share else None
+
+
+def test_a_run_folder_has_everything(run, tmp_path):
+    printed = run(f"train {FLAGS} --set points=2 --set matches=100 --seed 1e1")
+    folder = tmp_path / "runs" / "classic"
+    assert "play --hard runs/classic" in printed
+    assert "seed = 10" in (folder / "config.toml").read_text()
+    assert "torch" in RunFolder(folder).about()["versions"]
+    points = list(csv.DictReader((folder / "metrics.csv").read_text().splitlines()))
+    assert [int(point["steps"]) for point in points] == [0, 384, 768]
+    assert Image.open(folder / "curve.png").width > 500 and list((folder / "tensorboard").iterdir())
+    run(f"train {folder / 'config.toml'} --out again")
+    assert same_weights(folder, tmp_path / "again")
+    assert "runs/classic-2" in run(f"train {FLAGS}")
+    assert not same_weights(folder, tmp_path / "runs" / "classic-2")
+
+
+@pytest.mark.parametrize(
+    "settings", [{"opponents": "self,easy"}, {"trainer": "ppo", "opponents": "self,easy", "freeze_every": 1}]
+)
+def test_an_interrupted_run_ends_exactly_as_a_whole_one(tmp_path, settings):
+    whole = trash_agents.train("classic", tmp_path / "whole", seed=3, **TINY, **settings)
+    with pytest.raises(KeyboardInterrupt):
+        carry_out(
+            plan_run("classic", tmp_path / "parts", TINY | settings | {"seed": 3}, False),
+            press_ctrl_c_at(0.5),
+        )
+    assert not same_weights(whole, tmp_path / "parts")
+    seen = []
+    carry_out(plan_run("classic", tmp_path / "parts", {}, True), seen.append)
+    assert len(seen) == 3 and same_weights(whole, tmp_path / "parts")
+
+
+def test_ctrl_c_says_how_to_go_on(run, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(loop, "schedule", lambda *_: signal.raise_signal(signal.SIGINT) or 1.0)
+        assert "train --out 'my run' --resume" in run(f"train --out 'my run' {FLAGS}", 130)
+    assert "Done" in run("train --out 'my run' --resume")
+
+
+def train_and_report(folder, settings, began):
+    plan = plan_run("classic", folder, settings, True)
+    carry_out(plan, lambda _: began.set())
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork to be quick")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("trainer", ["lookahead", "ppo"])
+def test_twenty_kills_at_random_moments_lose_nothing(tmp_path, trainer):
+    settings = TINY | {"trainer": trainer, "steps": 128 * 100, "checkpoint_seconds": 0}
+    started = time.monotonic()
+    whole = trash_agents.train("classic", tmp_path / "whole", **settings)
+    an_update = min((time.monotonic() - started) / 100, 0.1)
+    context, moments = multiprocessing.get_context("fork"), random.Random(0)
+    for kill in range(20):
+        began = context.Event()
+        child = context.Process(target=train_and_report, args=(tmp_path / "killed", settings, began))
+        child.start()
+        # A quarter of the kills come while the run is starting.
+        assert kill % 4 == 0 or began.wait(60)
+        time.sleep(moments.uniform(0, 2 * an_update))
+        child.kill()
+        child.join()
+        assert child.exitcode in (-signal.SIGKILL, 0)
+    assert RunFolder(tmp_path / "killed").load_checkpoint()[1].updates >= 15
+    assert same_weights(whole, trash_agents.train("classic", tmp_path / "killed", resume=True, **settings))
+    assert not list((tmp_path / "killed").glob(".*.partial"))
+
+
+def test_a_folder_is_never_overwritten_or_shared(run, tmp_path):
+    run(f"train --out first {FLAGS}")
+    before = (tmp_path / "first" / "policy.safetensors").read_bytes()
+    assert "already holds a run" in run(f"train --out first {FLAGS}", 2)
+    assert "other settings for seed" in run("train --out first --resume --seed 9", 2)
+    assert "other settings" in run("train locked --out first --resume", 2)
+    with RunFolder("first").locked():
+        assert "another run is using" in run("train --out first --resume", 2)
+    assert (tmp_path / "first" / "policy.safetensors").read_bytes() == before
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "config.toml").write_text("mine")
+    assert "not empty" in run("train classic --out mine --resume", 2)
+    assert "no run to resume" in run("train --out typo --resume", 2)
+
+
+@pytest.mark.parametrize("trainer", ["lookahead", "ppo"])
+def test_weights_that_are_not_finite_never_replace_good_ones(tmp_path, monkeypatch, trainer):
+    monkeypatch.setattr(loop, "schedule", lambda number, _: 1.0 if number < 2 else float("inf"))
+    with pytest.raises(InputError, match="diverged after 256 steps"):
+        trash_agents.train("classic", tmp_path, trainer=trainer, checkpoint_seconds=0, **TINY)
+    assert PolicyFile.read(tmp_path / "policy.safetensors").info.training["steps"] == 256
+
+
+def test_bad_settings_leave_no_folder(run, tmp_path):
+    assert "device" in run("train --set device=cuda:99", 2)
+    assert "Did you mean 'greedy'" in run("train --set opponents=gredy", 2)
+    assert "Did you mean 'classic'" in run("train clasic", 2)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["run-lookahead", "run-ppo"])
+def test_stored_runs_still_resume(tmp_path, name):
+    folder = shutil.copytree(SAMPLES / name, tmp_path / name)
+    updates = []
+    carry_out(plan_run(None, folder, {"steps": 128 * 8}, True), updates.append)
+    assert updates == [7 / 8, 1] and not same_weights(folder, SAMPLES / name)
