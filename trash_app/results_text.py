@@ -34,10 +34,13 @@ def show(found: Sequence[Evaluation]) -> None:
 
 
 def say(sentence: str, *, stderr: bool = False) -> None:
-    """Print one line, in characters that the console has."""
-    stream = sys.stderr if stderr else sys.stdout
+    """Print a sentence in characters that the console has, wrapped on a terminal."""
+    stream, screen = sys.stderr if stderr else sys.stdout, console(stderr=stderr)
     has_sign = "±".encode(stream.encoding or "utf-8", "ignore")
-    print(plain(sentence if has_sign else sentence.replace("±", "+/-")), file=stream)
+    text = plain(sentence if has_sign else sentence.replace("±", "+/-"))
+    if screen.is_terminal:
+        text = textwrap.fill(text, screen.width, break_long_words=False, break_on_hyphens=False)
+    print(text, file=stream)
 
 
 def _show_grid(grid: Grid) -> None:

@@ -116,6 +116,13 @@ def test_an_ascii_console_gets_a_readable_margin(monkeypatch):
     assert b"+/- " in sys.stdout.buffer.getvalue()
 
 
+def test_a_narrow_terminal_gets_lists_for_tables(run, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("COLUMNS", "48")
+    text = run(f"evaluate easy medium {SMALL}")
+    assert "  luck-free: " in text and max(map(len, text.splitlines())) <= 48
+
+
 def test_solve_prints_the_chances(run):
     found = json.loads(run("solve --sizes 10 8 --json"))
     assert found["round"] == pytest.approx(0.557078353, abs=1e-9)

@@ -22,7 +22,8 @@ def test_the_result_is_the_start_plus_luck_plus_play():
     assert [move.move for move in review.moves] == list(game.moves)
     assert min(review.play) < -0.01 and review.luck[0] == pytest.approx(-review.luck[1])
     result = review.start[0] + review.luck[0] + review.play[0] - review.play[1]
-    assert result == pytest.approx(0 in game.view().winners, abs=1e-9) == review.moves[-1].chances[0]
+    assert review.moves[-1].chances[0] == (0 in game.view().winners)
+    assert result == pytest.approx(review.moves[-1].chances[0], abs=1e-9)
     assert all((move.cost > 0) == (move.best != move.move) for move in review.moves)
 
 

@@ -4,6 +4,10 @@ import runpy
 from pathlib import Path
 
 import pytest
+from tables import stacked
+
+from trash_agents.solver import ExactValues
+from trash_env import Game
 
 
 @pytest.fixture(scope="module")
@@ -16,5 +20,13 @@ def test_the_page_has_the_exact_tables(script, name):
     assert script["TABLES"][name]() in script["PAGE"].read_text("utf-8")
 
 
-def test_peeking_with_snapshots_beats_greedy(script):
-    assert script["peeking_score"](20, whole_round=True, layout=3).share_interval()[0] > 0.5
+def test_a_peeker_sees_what_is_coming_and_leaves_the_game_as_it_was(script):
+    """The discard would fill a slot and end the turn; the stock's top card begins a winning chain."""
+    deck = stacked("Q Q 2 3 K 3 A")
+    game = Game(seed=0, options={"sizes": [2, 3], "deck": deck})
+    for move in (Game.DRAW, Game.DISCARD):
+        game.step(move)
+    before, values = game.snapshot(), ExactValues(game.rules)
+    assert script["greedy_move"](game) == Game.TAKE
+    assert script["peek"](game, values, whole_round=False) == Game.DRAW
+    assert game.snapshot() == before

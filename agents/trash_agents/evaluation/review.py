@@ -45,7 +45,10 @@ class Review:
     luck: tuple[float, ...]
     """Each seat's total, from everybody's cards."""
     play: tuple[float, ...]
-    """Minus the total cost of each seat's own moves."""
+    """Minus the total cost of each seat's own moves.
+
+    Start, luck and play add up to the result only as far as the values assume the best moves.
+    """
 
 
 def chances_now(game: Game, values: ValueFunction) -> list[float]:

@@ -85,7 +85,7 @@ class Rotation:
             return -by_seat
         by_player = np.empty_like(by_seat)
         np.put_along_axis(by_player, seating, by_seat, axis=1)
-        return by_player.reshape(-1, self.rules.players, self.rules.players).mean(axis=1)  # type: ignore[no-any-return]
+        return by_player.reshape(-1, self.rules.players, self.rules.players).mean(axis=1)
 
 
 @kernel

@@ -91,7 +91,7 @@ def _place_of(index: Ints, key: int) -> int:
 def _block_of(index: Ints, key: int) -> int:
     if is_finished(key):
         return _LOST if open_slots(key, HERO) else _WON
-    return index[_place_of(index, key), _BLOCK]  # type: ignore[no-any-return]
+    return index[_place_of(index, key), _BLOCK]
 
 
 @inlined
