@@ -16,8 +16,10 @@ PAUSE_SECONDS = 0.35
 _YOU = 0
 _PILE_WORDS = {"": Game.DRAW, "d": Game.DRAW, "draw": Game.DRAW, "t": Game.TAKE, "take": Game.TAKE}
 _HELP = """\
-Fill your slots with the ace, 2, 3 and so on. ## is face down, __ is empty and * marks a wild.
-Type d (or just Enter) to draw, t to take the discard, a number for a slot, u to undo, q to quit."""
+Fill your slots with the ace, 2, 3 and so on.
+## is face down, __ is empty and * marks a wild.
+Type d (or just Enter) to draw, t to take the discard, a number for a slot.
+Type u to undo and q to quit."""
 
 
 class _Quit(Exception):

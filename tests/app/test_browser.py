@@ -92,10 +92,11 @@ def test_highlights_a_double_click_and_cards_in_flight(sit_down):
 
 
 def test_undo_any_number_of_moves_and_try_the_other_pile(sit_down):
-    player = sit_down()
+    player = sit_down(options={"level": "medium"})
     tables = []
     while "discard" not in player.lit() or len(tables) < 4:
-        tables.append(player.table())
+        if player.phase != "round_over":  # going on to the next round is no move
+            tables.append(player.table())
         player.move()
     choice = player.table()
     player.click("#stock")
@@ -152,6 +153,35 @@ def test_a_three_player_family_round(sit_down):
     finishers = page.locator(".seat.finished").count()
     player.move()
     assert player.table().count("9 slots to fill") == player.table().count("1 round won") == finishers > 0
+
+
+def test_people_share_the_screen_and_a_wild_moves_on(sit_down):
+    def deal_and_draw(seed):
+        game = Game(seed=seed, players=3)
+        game.step(Game.DRAW)
+        return game
+
+    # The first player puts a wild in slot 1, and finds the ace under it.
+    seed = next(
+        seed
+        for seed in range(10_000)
+        if (game := deal_and_draw(seed)).view().phase == "wild"
+        and game.step(Game.slot_move(1))[-1].card.rank == "A"
+    )
+    player = sit_down(seed=seed - 1)
+    page = player.page
+    page.click("#open-new")
+    page.check("[name=players][value='3']")
+    page.select_option("#seat-list select >> nth=1", "person")
+    player.start("#deal")
+    player.drag("#stock", "#current")
+    player.drag("#current", "#home [data-slot='1']")
+    player.click("#current")
+    assert {"Slot 1: an ace", "Current card: a jack"} <= set(player.table())
+    assert player.lit() == ["current", *range(2, 11)]
+    player.play_until("turn")
+    expect(page.locator("#home h2")).to_have_text("Player 2")
+    expect(page.locator("#prompt")).to_contain_text("Player 2’s turn")
 
 
 def test_by_keyboard_alone_with_hints(sit_down):

@@ -7,6 +7,7 @@ import { awaitsPerson, play, session } from "./session.js";
 import { moveAt } from "./table.js";
 
 const DRAG_PIXELS = 8;
+const WOBBLE_PIXELS = 24;
 const BUTTON_KEYS = { u: "#undo", h: "#hint", n: "#go-on", p: "#pause", arrowleft: "#back", arrowright: "#forward" };
 const MOVE_KEYS = { d: DRAW, t: TAKE, a: slotMove(1), 0: slotMove(10) };
 
@@ -53,6 +54,7 @@ function moveDrag(event) {
     drag.flight = floating(drag.card, drag.box.width);
     if (drag.spot.id !== "stock") drag.card.classList.add("away");
   }
+  drag.travelled ||= Math.hypot(right, down) > WOBBLE_PIXELS;
   drag.flight.style.transform = `translate(${drag.box.left + right}px, ${drag.box.top + down}px)`;
   const aim = covered(drag.flight.getBoundingClientRect(), targets());
   for (const spot of targets()) spot.classList.toggle("aimed", spot === aim);
@@ -60,7 +62,7 @@ function moveDrag(event) {
 
 async function endDrag(event) {
   if (drag?.pointer !== event.pointerId) return;
-  const { spot, flight, card } = drag;
+  const { spot, flight, card, travelled } = drag;
   drag = null;
   if (!flight) return;
   const dropped = flight.getBoundingClientRect();
@@ -68,7 +70,9 @@ async function endDrag(event) {
   card.classList.remove("away");
   $(".aimed")?.classList.remove("aimed");
   if (event.type === "pointercancel") return;
-  if (spot.id === "current") {
+  if (!travelled) {
+    press(spot); // a small child’s tap slides
+  } else if (spot.id === "current") {
     const aim = covered(dropped, targets());
     if (aim) press(aim, dropped);
     else wiggle(targets());

@@ -38,8 +38,8 @@ async function fly(from, spot, { turnsOver = false, delay = 0 } = {}) {
   flight.remove();
 }
 
-/** `dropped` is where a dragged card was let go. */
-function flights({ kind, seat, slot }, dropped) {
+/** `before` is the view before the event, and `dropped` is where a dragged card was let go. */
+function flights({ kind, seat, slot }, { before, dropped }) {
   const [stock, discard, current] = [$("#stock"), $("#discard"), $("#current")];
   const turnsOver = true;
   switch (kind) {
@@ -48,7 +48,10 @@ function flights({ kind, seat, slot }, dropped) {
     case "discard": return [fly(dropped ?? current, discard)];
     case "place": return [fly(dropped ?? current, slotSpot(seat, slot))];
     case "flip": return [fly(slotSpot(seat, slot), current, { turnsOver })];
-    case "pick_up": return [fly(slotSpot(seat, slot), current, { turnsOver, delay: times().flight * 0.6 })];
+    case "pick_up": {
+      const wasHidden = before.layouts[seat].slots[slot - 1].face_down;
+      return [fly(slotSpot(seat, slot), current, { turnsOver: wasHidden, delay: times().flight * 0.6 })];
+    }
     case "reveal": return [fly(slotSpot(seat, slot), slotSpot(seat, slot), { turnsOver })];
     case "starter": return [fly(stock, discard, { turnsOver })];
     case "reshuffle": return [fly(discard, stock)];
@@ -61,9 +64,9 @@ function flights({ kind, seat, slot }, dropped) {
   }
 }
 
-export async function animate(events, dropped) {
+export async function animate(events, origin) {
   if (calm.matches || document.hidden || !times().flight) return;
-  await Promise.all(events.flatMap((event) => flights(event, dropped)));
+  await Promise.all(events.flatMap((event) => flights(event, origin)));
 }
 
 export function landAll() {

@@ -65,13 +65,14 @@ function enqueue(task) {
 }
 
 async function present(state, events, dropped) {
+  const before = session.state?.view;
   session.state = state;
   showTable(state);
   log(state.events);
   sound(events);
   settle();
   if (waiting > 1) return;
-  const landed = animate(events, dropped);
+  const landed = animate(events, { before, dropped });
   // A quick player need not wait for the cards to land; the second half of a double click still comes too soon.
   await (personToMove(state) ? Promise.race([landed, new Promise((go) => setTimeout(go, DOUBLE_CLICK_MS))]) : landed);
 }

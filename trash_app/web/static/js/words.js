@@ -93,9 +93,9 @@ function personPrompt(state, itself) {
       return [`${turnTitle(state)}!`, `${lead}${press()} any one of your cards to pick it up.`];
     case "wild":
       return [`A wild ${rankWord(hand.rank)}!`,
-        `Drag it to any glowing slot.${state.rules.locked_wilds ? " It stays there for good." : ""}`];
+        `Drag it to a glowing slot, or ${press().toLowerCase()} one.${state.rules.locked_wilds ? " It stays there for good." : ""}`];
     case "place":
-      return [`${capital(aCard(hand))}!`, layouts[seat].slots[slot - 1].wild
+      return [`You got ${aCard(hand)}!`, layouts[seat].slots[slot - 1].wild
         ? `${itself ? "It takes" : `${press()} it to take`} the wild’s place. The wild moves on.`
         : `${itself ? "It goes" : `${press()} it to put it`} in its slot.`];
     case "redraw":
