@@ -1,6 +1,7 @@
 """examples/javascript, which builds observations on its own from the table in the docs."""
 
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -12,9 +13,8 @@ import trash_agents
 EXAMPLE = Path(__file__).parents[2] / "examples" / "javascript"
 
 pytest.importorskip("onnx")
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("node") and (EXAMPLE / "node_modules").is_dir()), reason=f"run npm ci in {EXAMPLE}"
-)
+CAN_RUN = shutil.which("node") and (EXAMPLE / "node_modules").is_dir()
+pytestmark = pytest.mark.skipif(not (CAN_RUN or os.environ.get("CI")), reason=f"run npm ci in {EXAMPLE}")
 
 
 def check(file):
