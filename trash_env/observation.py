@@ -109,7 +109,7 @@ def _observe_movers(states: States, observations: Int8s, masks: Int8s) -> None:
 @kernel
 def _observe_seat(states: States, seat: int, observation: Int8s, mask: Int8s) -> None:
     game = states[0]
-    write_observation(game, seat, observation[None], 0)
+    write_observation(game, seat, observation.reshape(1, -1), 0)  # older numba has no [None]
     write_mask(legal_bits(game) if seat == game.seat else 0, mask, 0)
 
 
