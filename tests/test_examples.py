@@ -1,0 +1,51 @@
+"""The scripts in examples/, run as a user would. CI runs the one that needs Tianshou."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+@pytest.fixture
+def example(tmp_path):
+    def example(name, *arguments):
+        command = [sys.executable, EXAMPLES / name, *arguments]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return example
+
+
+def intervals(printed):
+    return [(float(low), float(high)) for low, high in re.findall(r"([\d.]+)% to ([\d.]+)%", printed)]
+
+
+def test_the_aec_loop_has_a_winner_and_a_loser(example):
+    assert sorted(re.findall(r"gets (\S+)", example("aec_loop.py"))) == ["+1", "-1"]
+
+
+def test_a_bot_of_your_own_is_found_weaker_and_is_marked(example):
+    printed = example("own_bot.py")
+    _, (_, high_without_luck) = intervals(printed)
+    assert high_without_luck < 50
+    assert float(re.search(r"give away ([\d.]+)%", printed)[1]) > 0
+
+
+def test_plain_maskable_ppo_learns(example):
+    (_, untrained_high), (trained_low, _) = intervals(example("maskable_ppo.py"))
+    assert trained_low > max(untrained_high, 50)
+
+
+def test_maskable_ppo_trains_in_subprocesses(example):
+    untrained, trained = intervals(example("maskable_ppo.py", "--subprocesses", "--steps", "2048"))
+    assert trained != untrained
+
+
+@pytest.mark.parametrize("script", sorted(path.name for path in EXAMPLES.glob("*.py")))
+def test_every_example_is_listed(script):
+    assert f"({script})" in (EXAMPLES / "README.md").read_text(encoding="utf-8")
