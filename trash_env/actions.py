@@ -39,7 +39,7 @@ def checked_actions(actions: object, count: int) -> Ints:
         raise InputError(f"Expected {count} integer actions, not {array.dtype} of shape {array.shape}.")
     numbers = np.ascontiguousarray(array, np.int64)
     game = _first_out_of_range(numbers)
-    if game >= 0:
+    if game < count:
         raise InputError(f"{array[game]} (game {game}) is no action. Actions are from 0 to {N_ACTIONS - 1}.")
     return numbers
 
@@ -54,21 +54,22 @@ def illegal_move(action: int, legal_bits: int, who: str) -> IllegalMove:
 def refuse_illegal(actions: Ints, legal_bits: Ints, who: str = "game {}") -> None:
     """Raise `IllegalMove` for the first action whose bit is not set."""
     game = _first_illegal(actions, legal_bits)
-    if game >= 0:
+    if game < len(actions):
         raise illegal_move(actions[game], legal_bits[game], who.replace("{}", str(game)))
 
 
+# These give the length if all is well. They never leave early, so the compiler can vectorise them.
 @kernel
 def _first_out_of_range(actions: Ints) -> int:
+    first = len(actions)
     for game in range(len(actions)):
-        if not 0 <= actions[game] < N_ACTIONS:
-            return game
-    return -1
+        first = min(first, len(actions) if 0 <= actions[game] < N_ACTIONS else game)
+    return first
 
 
 @kernel
 def _first_illegal(actions: Ints, legal_bits: Ints) -> int:
+    first = len(actions)
     for game in range(len(actions)):
-        if not legal_bits[game] >> actions[game] & 1:
-            return game
-    return -1
+        first = min(first, len(actions) if legal_bits[game] >> actions[game] & 1 else game)
+    return first

@@ -1,7 +1,7 @@
 """The PettingZoo AEC environment."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -93,10 +93,28 @@ class TrashEnv(AECEnv):  # type: ignore[misc]
         if self.render_mode == "human":
             self.render()
 
-    def agent_iter(self, max_iter: int = 2**63) -> Any:
+    # agent_iter and last do what PettingZoo's own do, in fewer calls.
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
         if not self._dealt:
             raise _not_reset()
-        return super().agent_iter(max_iter)
+        return self._agents_in_turn(max_iter)
+
+    def _agents_in_turn(self, count: int) -> Iterator[str]:
+        while self.agents and count > 0:
+            count -= 1
+            yield self.agent_selection
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self.agents:
+            raise _not_reset()
+        agent = self.agent_selection
+        return (
+            observe_seat(self._states, self._seats[agent], len(self._seats)) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
 
     def observe(self, agent: str) -> dict[str, Int8s]:
         if not self._dealt:
@@ -112,7 +130,7 @@ class TrashEnv(AECEnv):  # type: ignore[misc]
             self._was_dead_step(action)
             return
         agent = self.agent_selection
-        number = checked_action(action)
+        number = action if type(action) is int and 0 <= action < N_ACTIONS else checked_action(action)
         seat = _step(self._states, number, self._loses)
         if seat == _ILLEGAL and not self._loses:
             raise illegal_move(number, _legal_bits(self._states), agent)

@@ -11,6 +11,7 @@ from trash_env import engine
 from trash_env.actions import checked_actions, loses_on_illegal, refuse_illegal
 from trash_env.dealing import start_games
 from trash_env.errors import InputError
+from trash_env.intrinsics import natural
 from trash_env.jit import kernel
 from trash_env.observation import empty_decisions, observe_movers, write_mask, write_observation
 from trash_env.rules import RulesLike, make_rules
@@ -125,8 +126,8 @@ def _step(
     illegal: Bools,
 ) -> None:
     for index in range(start, stop):
-        game = states[index]
-        before = engine.score(game, 0)
+        game = states[natural(index)]
+        before = engine.score(game, 0) if game.players == 1 else 0.0
         if legal[index] >> actions[index] & 1:
             engine.play(game, actions[index])
         else:

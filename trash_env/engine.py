@@ -7,7 +7,8 @@ moves or turns up one card. Nothing here checks its input: see `legal_bits`.
 import numpy as np
 
 from trash_env.cards import JACK, JOKER, N_RANKS, NO_CARD, RANK_BITS, fresh_deck
-from trash_env.jit import copy_bytes, inlined, subroutine
+from trash_env.intrinsics import copy_bytes, natural
+from trash_env.jit import inlined, subroutine
 from trash_env.rules import MAX_DECKS, MAX_SLOTS
 from trash_env.seeds import NEXT_GAME, derive, shuffle
 from trash_env.state import (
@@ -59,6 +60,11 @@ _FRESH_DECKS = np.array(
 
 
 @inlined
+def mover(game: State) -> int:
+    return natural(game.seat)
+
+
+@inlined
 def seat_after(game: State, seat: int) -> int:
     return seat + 1 if seat + 1 < game.players else 0
 
@@ -74,12 +80,13 @@ def next_to_start(game: State, winner: int, first: int) -> int:
 @inlined
 def is_usable(game: State, card: int) -> bool:
     """Whether the player to move can use this card."""
-    return bool(game.usable[game.seat] >> (card & RANK_BITS) & 1)
+    return bool(game.usable[mover(game)] >> (card & RANK_BITS) & 1)
 
 
 @inlined
 def top_discard(game: State) -> int:
-    return game.cards[game.pile_size - 1] if game.pile_size else NO_CARD  # type: ignore[no-any-return]
+    card = game.cards[max(game.pile_size - 1, 0)]
+    return card if game.pile_size else NO_CARD
 
 
 @inlined
@@ -93,17 +100,18 @@ def lowest_bit(bits: int) -> int:
 @inlined
 def legal_bits(game: State) -> int:
     """One bit for each action that `decide` may be given now."""
-    if game.phase == TURN:
-        return 1 << DRAW | (game.pile_size > 0 and is_usable(game, top_discard(game))) << TAKE
-    return game.open_slots[game.seat] << FIRST_SLOT if game.phase < OVER else 0  # type: ignore[no-any-return]
+    # Without branches: in a batch, no processor can predict them.
+    piles = 1 << DRAW | ((game.pile_size > 0) & is_usable(game, top_discard(game))) << TAKE
+    slots = game.open_slots[mover(game)] << FIRST_SLOT
+    return piles * (game.phase == TURN) | slots * (game.phase > TURN) * (game.phase < OVER)
 
 
 @inlined
 def next_card(game: State) -> int:
     """The card that is about to be seen."""
     if game.phase == REVEAL:
-        return game.slot_cards[game.seat, lowest_bit(game.face_down[game.seat])]  # type: ignore[no-any-return]
-    return game.cards[game.stock_at] if game.phase == STARTER else game.hand  # type: ignore[no-any-return]
+        return game.slot_cards[mover(game), lowest_bit(game.face_down[mover(game)])]
+    return game.cards[game.stock_at] if game.phase == STARTER else game.hand
 
 
 @inlined
@@ -212,7 +220,7 @@ def decide(game: State, action: int) -> None:
     elif game.phase == FLIP:
         _flip(game, action - FIRST_SLOT)
     else:
-        _place(game, action - FIRST_SLOT)
+        _place(game, natural(action - FIRST_SLOT))
 
 
 @inlined
@@ -271,14 +279,14 @@ def turn_up(game: State, card: int) -> None:
 def _begin_turn(game: State, seat: int) -> None:
     game.seat = seat
     game.hand = NO_CARD
-    game.phase = FLIP if game.seats[seat, FLIP_DUE] else TURN
+    game.phase = FLIP if game.seats[natural(seat), FLIP_DUE] else TURN
 
 
 @inlined
 def _draw(game: State) -> None:
     if game.stock_at == game.n_cards:
         _reshuffle(game)
-    game.hand = game.cards[game.stock_at]
+    game.hand = game.cards[natural(game.stock_at)]
     game.stock_at += 1
     game.phase = LIFTED_RESTOCK if game.reshuffles else LIFTED
 
@@ -302,10 +310,10 @@ def _reshuffle(game: State) -> None:
 
 @inlined
 def _flip(game: State, slot: int) -> None:
-    game.seats[game.seat, FLIP_DUE] = False
-    game.seats[game.seat, slot] = EMPTY
-    game.face_down[game.seat] &= ~(1 << slot)
-    game.hand = game.slot_cards[game.seat, slot]
+    game.seats[mover(game), FLIP_DUE] = False
+    game.seats[mover(game), slot] = EMPTY
+    game.face_down[mover(game)] &= ~(1 << slot)
+    game.hand = game.slot_cards[mover(game), slot]
     game.phase = LIFTED
 
 
@@ -319,7 +327,7 @@ def _judge_hand(game: State) -> None:
 
 @inlined
 def _place(game: State, slot: int) -> None:
-    seat, rank, bit = game.seat, game.hand & RANK_BITS, 1 << slot
+    seat, rank, bit = mover(game), game.hand & RANK_BITS, 1 << slot
     before = game.seats[seat, slot]
     game.hand, game.slot_cards[seat, slot] = game.slot_cards[seat, slot], game.hand
     game.seats[seat, slot] = FILLED if rank < JACK else HOLDS_WILD + rank - JACK
@@ -345,7 +353,7 @@ def _place(game: State, slot: int) -> None:
 @inlined
 def _add_to_pile(game: State, card: int) -> None:
     # The pile grows into the part of `cards` that has been dealt or drawn.
-    game.cards[game.pile_size] = card
+    game.cards[natural(game.pile_size)] = card
     game.pile_size += 1
     game.counts[PILE, card & RANK_BITS] += 1
 

@@ -12,11 +12,10 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_config: Any = numba.config
 _OWN_IMPORT = re.compile(rb"^from (trash_\w+)([\w.]*) import (.*)", re.MULTILINE)
 
 
@@ -24,11 +23,11 @@ def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL."""
     folder = _cache_folder(Path(function.__code__.co_filename))
     # numba reads the folder as it decorates, so other libraries keep theirs.
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    theirs, _config.CACHE_DIR = _config.CACHE_DIR, str(folder)
     try:
         compiled = numba.njit(function, cache=folder is not None, nogil=True, error_model="numpy")
     finally:
-        numba.config.CACHE_DIR = theirs
+        _config.CACHE_DIR = theirs
     return cast(Function, compiled)
 
 
@@ -48,29 +47,13 @@ _internal: Any = functools.partial(
 )
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _copy_bytes(_: Any, target: Any, target_at: Any, source: Any, source_at: Any, count: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        def address(position: int) -> Any:
-            array = context.make_array(signature.args[position])(context, builder, values[position])
-            return builder.gep(array.data, [values[position + 1]])
-
-        cgutils.raw_memcpy(builder, address(0), address(2), values[4], 1)
-
-    return numba.void(target, numba.intp, source, numba.intp, numba.intp), generate
-
-
-copy_bytes: Callable[[Any, int, Any, int, int], None] = _copy_bytes
-"""memcpy(target, at, source, at, count) on contiguous int8 arrays. numba would copy byte by byte."""
-
-
 @functools.cache
 def _cache_folder(source: Path) -> Path | None:
     """A writable folder for this file's kernels, or None if there is none.
 
-    numba watches only the file of the kernel itself, not its callees and constants, nor the bounds-check flag.
+    numba watches only the file of the kernel itself, not its callees, constants or the bounds-check flag.
     """
-    digest = hashlib.sha256(f"{numba.config.BOUNDSCHECK}".encode())
+    digest = hashlib.sha256(f"{_config.BOUNDSCHECK}".encode())
     for path in sorted(_with_imports(source, set())):
         digest.update(path.read_bytes())
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("trash-env")

@@ -101,7 +101,7 @@ def _character(game: State, rank: int) -> int:
     slots = 0
     for seat in range(game.players):
         slots = slots * 8 + game.seats[seat, rank]
-    return ((slots * 16 + game.counts[UNSEEN, rank]) * 64 + users) * 2 + 1  # type: ignore[no-any-return]
+    return ((slots * 16 + game.counts[UNSEEN, rank]) * 64 + users) * 2 + 1
 
 
 @kernel

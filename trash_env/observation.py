@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from trash_env.cards import JACK, JOKER, N_RANKS, NO_CARD, RANK_BITS
-from trash_env.engine import legal_bits, seat_after, top_discard
+from trash_env.cards import JACK, JOKER, N_RANKS, RANK_BITS
+from trash_env.engine import legal_bits, top_discard
 from trash_env.errors import InputError
-from trash_env.jit import copy_bytes, inlined, kernel
-from trash_env.rules import MAX_DECKS, MAX_SLOTS
+from trash_env.intrinsics import copy_bytes, natural
+from trash_env.jit import inlined, kernel
+from trash_env.rules import MAX_DECKS, MAX_PLAYERS, MAX_SLOTS
 from trash_env.state import (
     EMPTY,
     FACE_DOWN,
@@ -52,33 +53,36 @@ def observation_high(players: int) -> Int8s:
 
 @inlined
 def _counted_from(observer: int, seat: int, players: int) -> int:
-    return seat - observer + (players if seat < observer else 0)
+    return seat - observer + players * (seat < observer)
 
 
 @inlined
 def _card_code(card: int) -> int:
-    return 0 if card == NO_CARD else 1 + (card & RANK_BITS)
+    """1 + the rank; NO_CARD gives 0."""
+    return (card + 1) & RANK_BITS
 
 
 @inlined
 def write_observation(game: State, observer: int, out: Int8s, row: int) -> None:
     """Write what `observer` sees to out[row]."""
-    players = game.players
-    stock = game.n_cards - game.stock_at
-    out[row, AT_PHASE] = game.phase
-    out[row, AT_TO_MOVE] = _counted_from(observer, game.seat, players)
-    out[row, AT_FIRST] = _counted_from(observer, game.first, players)
-    out[row, AT_WINNER] = 0 if game.winner == NOBODY else 1 + _counted_from(observer, game.winner, players)
-    out[row, AT_HAND] = _card_code(game.hand) if game.phase < LIFTED else 0
-    out[row, AT_TOP] = _card_code(top_discard(game))
-    out[row, AT_STOCK_TENS] = stock // 10
-    out[row, AT_STOCK_UNITS] = stock % 10
+    players, row = game.players, natural(row)
+    # Read first and without branches: after each store of a byte, the compiler would read the game again.
+    phase, stock = game.phase, natural(game.n_cards - game.stock_at)
+    to_move, first = _counted_from(observer, game.seat, players), _counted_from(observer, game.first, players)
+    winner = (game.winner != NOBODY) * (1 + _counted_from(observer, game.winner, players))
+    hand, top = (phase < LIFTED) * _card_code(game.hand), _card_code(top_discard(game))
+    out[row, AT_PHASE], out[row, AT_TO_MOVE], out[row, AT_FIRST] = phase, to_move, first
+    out[row, AT_WINNER], out[row, AT_HAND], out[row, AT_TOP] = winner, hand, top
+    out[row, AT_STOCK_TENS], out[row, AT_STOCK_UNITS] = divmod(stock, 10)
     start = row * out.shape[1]
     copy_bytes(out, start + AT_COUNTS, game.counts, 0, 3 * N_RANKS)
     seat = observer
-    for position in range(players):
+    # A fixed count, so that the compiler unrolls it and does not prepare for a long loop.
+    for position in range(MAX_PLAYERS):
+        if position == players:
+            break
         copy_bytes(out, start + AT_SEATS + position * SEAT_WIDTH, game.seats, seat * SEAT_WIDTH, SEAT_WIDTH)
-        seat = seat_after(game, seat)
+        seat = _counted_from(players, seat + 1, players)
 
 
 @inlined

@@ -106,4 +106,4 @@ def _play_and_ask(
             bits = legal_bits[row] = engine.legal_bits(game)
             write_observation(game, game.seat, observations, row)
             write_mask(bits, masks, row)
-    return counts.sum()  # type: ignore[return-value]
+    return counts.sum()

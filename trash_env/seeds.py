@@ -4,6 +4,7 @@ import secrets
 
 import numpy as np
 
+from trash_env.intrinsics import natural
 from trash_env.jit import inlined, subroutine
 from trash_env.settings import count_between
 from trash_env.state import Int8s, Seeds
@@ -44,11 +45,11 @@ def below(bits: np.uint64, count: int) -> int:
 @subroutine
 def shuffle(cards: Int8s, start: int, stop: int, key: np.uint64) -> None:
     """Fisher-Yates on cards[start:stop]. Three choices share one random word; the bias is under 1e-10."""
-    bits = key
-    for done in range(1, stop - start):
-        if done % 3 == 1:
-            bits = derive(key, done)
-        # Unsigned, so that numba leaves out its test for a negative index.
-        here, there = np.uint64(start + done), np.uint64(start + below(bits, done + 1))
-        cards[here], cards[there] = cards[there], cards[here]
-        bits = (bits >> np.uint64(8)) * np.uint64(done + 1) << np.uint64(8)
+    last = stop - start - 1
+    for done in range(1, last + 1, 3):
+        bits = derive(key, done)
+        for step in range(3):
+            if done + step <= last:
+                here, there = natural(start + done + step), natural(start + below(bits, done + step + 1))
+                cards[here], cards[there] = cards[there], cards[here]
+                bits = (bits >> np.uint64(8)) * np.uint64(done + step + 1) << np.uint64(8)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trash_agents.policy import BasePolicy
+from trash_env.intrinsics import nonzero_bits
 from trash_env.jit import inlined, kernel
 from trash_env.observation import AT_PHASE, AT_SEATS, AT_UNSEEN, can_use_slot
 from trash_env.rules import MAX_SLOTS, Rules
@@ -63,13 +64,12 @@ def _act(
     observations: Int8s, masks: Int8s, noise: Seeds, takes: int, slots: int, locked_wilds: bool, actions: Ints
 ) -> None:
     for row in range(len(masks)):
-        legal = 0
-        for action in range(FIRST_SLOT, N_ACTIONS):
-            legal |= (masks[row, action] != 0) << (action - FIRST_SLOT)
+        allowed = nonzero_bits(masks, row * N_ACTIONS, N_ACTIONS)
+        legal = allowed >> FIRST_SLOT
         # Written without branches on the kind of decision, which a processor cannot predict.
         slot_action = _ACTIONS[legal, below(noise[row], _SIZES[legal]) if slots == _AT_RANDOM else 0]
         actions[row] = slot_action + TAKE * (
-            (masks[row, TAKE] != 0) & (below(noise[row], 4) < takes) & (legal == 0)
+            (allowed >> TAKE) & (below(noise[row], 4) < takes) & (legal == 0)
         )
         if slots == _SCARCEST and legal and observations[row, AT_PHASE] == WILD:
             actions[row] = FIRST_SLOT + _scarcest(observations, row, legal, locked_wilds)
