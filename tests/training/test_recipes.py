@@ -44,7 +44,7 @@ def test_changes_by_full_and_short_name():
     recipe = read_recipe("PPO", {"Players": 5, "ppo.Batch-Size": "1e3", "games": 8, "hidden": "8,8"})
     assert recipe.rules == make_rules(players=5) and recipe.lookahead == Lookahead()
     assert (recipe.ppo.batch_size, recipe.ppo.games, recipe.ppo.hidden) == (1000, 8, (8, 8))
-    with pytest.raises(InputError, match="Did you mean 'lookahead.width'"):
+    with pytest.raises(InputError, match=r"Did you mean 'lookahead\.width'"):
         read_recipe("ppo", {"lookahead.widht": 8})
 
 

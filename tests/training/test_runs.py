@@ -29,7 +29,7 @@ def press_ctrl_c_at(share):
 def test_a_run_folder_has_everything(run, tmp_path):
     printed = run(f"train {FLAGS} --set points=2 --set matches=100 --seed 1e1")
     folder = tmp_path / "runs" / "classic"
-    assert "play --hard runs/classic" in printed
+    assert "play --hard runs/classic" in printed and "The ceiling is 50." in printed
     assert "seed = 10" in (folder / "config.toml").read_text()
     assert "torch" in RunFolder(folder).about()["versions"]
     points = list(csv.DictReader((folder / "metrics.csv").read_text().splitlines()))

@@ -22,10 +22,11 @@ def train(
     assignments: SetOption = None,
 ) -> None:
     """Train a policy from a recipe."""
+    from trash_agents.evaluation.results import ceiling_against
     from trash_agents.training.launch import carry_out, plan_run
     from trash_agents.training.scoring import Score, score_name, score_text
     from trash_app.console import command_line, plain, progress_bar, show_notices
-    from trash_env.settings import parse_assignments
+    from trash_env.settings import canonical, parse_assignments
 
     show_notices()
     flags = {key: value for key, value in (("rules", rules), ("seed", seed)) if value is not None}
@@ -50,6 +51,8 @@ def train(
     for point in history.points:
         score = score_text(Score(*(point[key] for key in Score._fields)), recipe.rules)
         print(f"{point['steps']:>12,} {point['seconds']:>8.1f}  {score}")
+    if history.points and (ceiling := ceiling_against(canonical(recipe.progress.against), recipe.rules)):
+        print(ceiling)
     print(f"Done after {history.seconds:.0f} s of training. Next:")
     print(f"  {command_line('evaluate', folder)}")
     print(f"  {command_line('export', folder, '--out', folder / 'hard.onnx')}")

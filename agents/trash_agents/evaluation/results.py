@@ -119,11 +119,7 @@ class Evaluation:
 
     @property
     def ceiling(self) -> Ceiling | None:
-        """Known against greedy and counter where the game is solved. Takes about a second the first time."""
-        if self.steady_opponent is None or not is_solved(self.rules):
-            return None
-        locks_lowest = self.steady_opponent == "greedy" and self.rules.locked_wilds and self.rules.wild_ranks
-        return _ceiling(self.rules, RANDOM_WILDS if locks_lowest else self.steady_opponent)
+        return ceiling_against(self.steady_opponent, self.rules)
 
     def standing(self, player: int = 0) -> str:
         """stronger, weaker or not distinguishable: this player, against a fair share of the wins."""
@@ -188,5 +184,10 @@ def _places(margin: float) -> int:
 
 
 @functools.lru_cache(maxsize=32)
-def _ceiling(rules: Rules, against: str) -> Ceiling:
+def ceiling_against(bot: str | None, rules: Rules) -> Ceiling | None:
+    """Known against greedy and counter where the game is solved. Takes about a second the first time."""
+    if bot not in ("greedy", "counter") or not is_solved(rules):
+        return None
+    locks_lowest = bot == "greedy" and rules.locked_wilds and rules.wild_ranks
+    against = RANDOM_WILDS if locks_lowest else bot
     return Ceiling(against, solve(rules, "reply", against=against).match_alternating)

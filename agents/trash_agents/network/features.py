@@ -114,7 +114,7 @@ def _usable_slots(observations: Int8s, row: int, seat: int, locked_wilds: bool) 
 @inlined
 def _hidden_copies(observations: Int8s, row: int, rank: int) -> int:
     # Bounded below, like every index here, because the observation may come from anywhere.
-    return max(observations[row, AT_UNSEEN + rank] + observations[row, AT_RESTOCK + rank], 0)  # type: ignore[no-any-return]
+    return max(observations[row, AT_UNSEEN + rank] + observations[row, AT_RESTOCK + rank], 0)
 
 
 @kernel

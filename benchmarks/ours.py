@@ -1,0 +1,110 @@
+"""The measures of trash-env. speed.py runs each in a process of its own."""
+
+import gymnasium
+import numba
+import numpy as np
+from timing import GAMES, Work, aec_play, answer
+
+import trash_agents
+import trash_env
+from trash_env import engine
+from trash_env.state import OVER, States, new_states
+
+
+def batch(games: int = GAMES, players: int = 2) -> Work:
+    table = trash_env.Batch(games, players=players, seed=0)
+    bot = trash_agents.load("random", table.rules, seed=0)
+    step = table.reset()
+    # Games that start together deal together at first, which real use soon leaves behind.
+    for _ in range(30):
+        step = table.step(bot.act(step.observation, step.action_mask))
+
+    def work() -> int:
+        nonlocal step
+        step = table.step(bot.act(step.observation, step.action_mask))
+        return games
+
+    return work
+
+
+def batch_alone(games: int, threads: int) -> Work:
+    """`Batch` without the bot, which has one thread: it replays random actions chosen beforehand."""
+    table, bot = trash_env.Batch(games, seed=0, threads=threads), trash_agents.load("random", seed=0)
+    step, script = table.reset(), []
+    for _ in range(150):
+        script.append(bot.act(step.observation, step.action_mask))
+        step = table.step(script[-1])
+
+    def work() -> int:
+        table.reset(seed=0)
+        for actions in script:
+            table.step(actions)
+        return games * len(script)
+
+    return work
+
+
+def aec() -> Work:
+    return aec_play(trash_env.env())
+
+
+def vector() -> Work:
+    envs = gymnasium.make_vec("Trash-v0", num_envs=GAMES, opponent="greedy")
+    bot = trash_agents.load("random", seed=0)
+    observations, infos = envs.reset(seed=0)
+
+    def work() -> int:
+        nonlocal observations, infos
+        observations, _, terminated, _, infos = envs.step(bot.act(observations, infos["action_mask"]))
+        # The step after an ending only restarts the game.
+        return GAMES - int(np.count_nonzero(terminated))
+
+    return work
+
+
+def ppo() -> Work:
+    import torch
+
+    from trash_agents.training.ppo import PpoTrainer
+    from trash_agents.training.recipe import read_recipe
+
+    torch.set_num_threads(1)
+    trainer = PpoTrainer(read_recipe("ppo", {"opponents": "random", "device": "cpu"}))
+
+    def work() -> int:
+        trainer.update(0, 1.0)
+        return trainer.steps_per_update
+
+    return work
+
+
+def evaluate(threads: int = 1, matches: int = 131_072) -> Work:
+    def work() -> int:
+        return trash_agents.evaluate(
+            ["greedy", "greedy"], "classic", matches, 0, luck_free=False, threads=threads
+        ).matches
+
+    trash_agents.evaluate(["greedy", "greedy"], matches=2, luck_free=False)
+    return work
+
+
+@numba.njit
+def _greedy_matches(states: States, matches: int) -> int:
+    game = states[0]
+    for _ in range(matches):
+        engine.start_next_game(game)
+        while game.phase != OVER:
+            legal = engine.legal_bits(game)
+            engine.play(game, engine.lowest_bit(legal >> 1) + 1 if legal > 1 else 0)
+    return matches
+
+
+def bare_loop() -> Work:
+    """Greedy against itself inside one compiled loop, with no observations."""
+    states = new_states(1, trash_env.make_rules())
+    _greedy_matches(states, 1)
+    return lambda: _greedy_matches(states, 10_000)
+
+
+if __name__ == "__main__":
+    answer({each.__name__: each for each in (batch, batch_alone, aec, vector, ppo, evaluate, bare_loop)})
