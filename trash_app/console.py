@@ -46,8 +46,11 @@ def console(*, stderr: bool = False) -> Console:
 def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
     """A bar on standard error, shown on terminals only. Call what it yields with the fraction done."""
     screen = console(stderr=True)
+    if not screen.is_terminal:  # in older Rich even a disabled bar prints a blank line
+        yield lambda _: None
+        return
     columns = (TextColumn(label), BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
-    with Progress(*columns, console=screen, transient=True, disable=not screen.is_terminal) as progress:
+    with Progress(*columns, console=screen, transient=True) as progress:
         task = progress.add_task(label, total=1)
         yield lambda fraction: progress.update(task, completed=fraction)
 
