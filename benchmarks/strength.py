@@ -2,11 +2,12 @@
 
 import argparse
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
 import trash_agents
-from trash_agents.network.policy_file import PolicyFile
+from trash_agents.catalog import recorded_rules
 from trash_env import Rules, make_rules
 
 SEED = 2024
@@ -35,11 +36,12 @@ def win_rate(player: str | Path, against: str, rules: Rules, matches: int) -> st
 
 
 def trained(recipe: str, against: str, matches: int, **changes: Any) -> str:
-    """Train, and give the seconds that it took and the win rate as two cells."""
+    """Train, and give the seconds of one core that it took and the win rate as two cells."""
     with tempfile.TemporaryDirectory() as folder:
+        started = time.process_time()
         run = trash_agents.train(recipe, folder, points=0, **changes)
-        info = PolicyFile.read(run / "policy.safetensors").info
-        return f"{info.training['seconds']:.0f} | {win_rate(run, against, info.rules, matches)}"
+        seconds = time.process_time() - started
+        return f"{seconds:.0f} | {win_rate(run, against, recorded_rules(run), matches)}"
 
 
 def hard() -> None:
@@ -60,7 +62,7 @@ def ladder() -> None:
 
 
 def over_time() -> None:
-    for trainer, recipe, budgets in (("lookahead", "classic", (1e5, 1e6)), ("ppo", "ppo", (2e5, 1e6, 4e6))):
+    for trainer, recipe, budgets in (("lookahead", "classic", (1e5, 1e6)), ("ppo", "ppo", (2e5, 2e6))):
         for steps in budgets:
             cells = [
                 trained(recipe, against, 8000, rules=preset, steps=steps)
@@ -85,5 +87,9 @@ if __name__ == "__main__":
     parts = {each.__name__: each for each in (hard, ladder, over_time, seeds, exploit)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=list(parts))
-    for part in parser.parse_args().parts:
+    chosen = parser.parse_args().parts
+    for recipe in ("classic", "ppo"):  # so that no timed run pays for imports and compiling
+        with tempfile.TemporaryDirectory() as scratch:
+            trash_agents.train(recipe, scratch, steps=1, points=0)
+    for part in chosen:
         parts[part]()

@@ -26,6 +26,10 @@ def user_path(path: PathLike) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's version raises on "~nobody")
 
 
+def is_file(path: PathLike) -> bool:
+    return os.path.isfile(user_path(path))  # noqa: PTH113 (pathlib's version raises on a long name)
+
+
 def read_bytes(path: PathLike, limit: int) -> bytes:
     """A whole file of at most `limit` bytes."""
     source = user_path(path)

@@ -71,7 +71,6 @@ class Learners:
 
     def reset(self, seeds: Seeds | None, options: Mapping[str, Any] | None = None) -> Outcome:
         start_games(self.states, self.rules, seeds, options)
-        self.dealt = True
         everyone = np.ones(len(self.states), np.bool_)
         return self._seat_and_play(everyone)
 
@@ -106,7 +105,10 @@ class Learners:
 
     def _seat_and_play(self, new: Bools) -> Outcome:
         _seat(self.states, new, self._fixed_seat, len(self.opponents), self.seats, self._seating)
+        # If an opponent raises, its games stay on its move, and only a reset may follow.
+        self.dealt = False
         play_policies(self.states, self._seating, self.opponents, ["the opponent"] * len(self.opponents))
+        self.dealt = True
         count = len(self.states)
         outcome = Outcome(
             *empty_decisions(count, self.rules.players),

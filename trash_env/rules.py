@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from trash_env.cards import JACK, JOKER, RANKS, parse_rank
 from trash_env.errors import InputError
-from trash_env.files import PathLike, read_toml, user_path
+from trash_env.files import PathLike, is_file, read_toml
 from trash_env.settings import Count, Settings, canonical, check_version, choose, count_between, named
 
 MAX_PLAYERS = 6
@@ -103,7 +103,11 @@ def make_rules(rules: RulesLike = "classic", **options: Any) -> Rules:
     """Rules from a preset's name, a TOML file, a table of options or other rules, with `options` on top."""
     options = named(options, Rules.model_fields)
     if isinstance(rules, Rules):
-        return Rules.parse(rules.model_dump() | options) if options else rules
+        if not options:
+            return rules
+        # Through the preset, so that packs which were the usual ones follow a change of players.
+        preset, changes = rules.as_preset()
+        return _from_table({"preset": preset} | changes, options)
     if isinstance(rules, Mapping):
         return _from_table(rules, options)
     if not isinstance(rules, str | os.PathLike):
@@ -140,8 +144,7 @@ def assignments(options: Mapping[str, Any]) -> list[str]:
 def _names_a_file(rules: PathLike) -> bool:
     if not isinstance(rules, str):
         return True
-    is_file = os.path.isfile(user_path(rules))  # noqa: PTH113 (pathlib's version raises on a long name)
-    return canonical(rules) not in PRESETS and (is_file or bool(re.search(r"[./\\]", rules)))
+    return canonical(rules) not in PRESETS and (is_file(rules) or bool(re.search(r"[./\\]", rules)))
 
 
 def _from_table(table: Mapping[str, Any], options: dict[str, Any]) -> Rules:

@@ -13,6 +13,7 @@ from trash_env.seeds import NOISE, derive
 from trash_env.state import OPEN, OVER, Int8s, Ints, Seeds, State, States
 
 CALLER = -1
+MAX_POLICIES = 127  # a seating is int8
 
 
 class _Questions(NamedTuple):

@@ -117,6 +117,8 @@ class Settings(BaseModel):
         table = named(data, cls.model_fields)
         for key, value in table.items():
             kind = cls.model_fields[key].annotation
+            if kind is float and isinstance(value, bool):
+                raise InputError(f"{key}: expected a number, not {str(value).lower()}.")
             if get_origin(kind) is Literal and isinstance(get_args(kind)[0], str):
                 table[key] = choose(value, get_args(kind), f"value for {key}:")
         return table

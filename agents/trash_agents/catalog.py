@@ -18,7 +18,7 @@ from trash_agents.network.shipped import hard_file, mention_stand_in
 from trash_agents.network.values import NetworkValues
 from trash_agents.policy import ValueFunction
 from trash_env.errors import InputError
-from trash_env.files import PathLike, user_path
+from trash_env.files import PathLike, is_file, user_path
 from trash_env.policy import Policy
 from trash_env.rules import Rules, RulesLike, make_rules
 from trash_env.settings import canonical, choose
@@ -62,7 +62,7 @@ def policy_path(player: PathLike) -> Path | None:
             return None
     if not os.path.isdir(path):  # noqa: PTH112 (pathlib's version raises on a long name)
         return path
-    if not (path / POLICY_IN_RUN).exists():
+    if not is_file(path / POLICY_IN_RUN):
         raise InputError(
             f"{player}: this folder has no {POLICY_IN_RUN}. Name one that `trash-env train` made."
         )
@@ -84,7 +84,7 @@ def value_function(rules: Rules) -> ValueFunction:
 
 @functools.lru_cache(maxsize=8)
 def _hard_values(rules: Rules) -> NetworkValues:
-    return NetworkValues(LookaheadPolicy(hard_file(rules), rules))
+    return NetworkValues(LookaheadPolicy(hard_file(rules, for_values=True), rules))
 
 
 def is_onnx(path: Path) -> bool:
@@ -108,7 +108,7 @@ def _from_file(path: Path, rules: Rules) -> Policy:
             f"{rules.players}. Set players={trained_on.players}, or train one for this table."
         )
     if trained_on != rules:
-        logging.getLogger(__name__).info(
+        logging.getLogger(__name__).warning(
             "%r was trained on %s, and plays %s here.", str(path), trained_on, rules
         )
     if not is_onnx(path):
@@ -120,7 +120,7 @@ def _from_file(path: Path, rules: Rules) -> Policy:
 
 def _from_factory(module: str, name: str, rules: Rules, seed: int | None) -> Policy:
     """Call the factory with whichever of `rules` and `seed` it takes."""
-    # As for `python -m`, a module in the current folder can be named.
+    # The current folder comes last, so that no file there can shadow an installed package.
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:

@@ -14,6 +14,7 @@ from networks import decisions, random_policy
 from tables import SAMPLES
 
 import trash_agents
+from trash_agents.catalog import value_function
 from trash_agents.network.policy_file import PolicyFile
 from trash_env import InputError, make_rules
 
@@ -145,3 +146,18 @@ def test_playing_and_evaluating_import_no_torch():
         "trash_agents.evaluate(['hard', 'greedy'], 'school', 20); sys.exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_evaluate_takes_the_rules_of_a_file(saved):
+    assert trash_agents.evaluate(["greedy", saved], matches=2, luck_free=False).rules == make_rules("locked")
+
+
+def test_a_header_that_begins_like_a_zip(saved):
+    for padding in range(19_280 - 4000, 19_280, 8):
+        if saved.read_bytes()[:2] != b"PK":
+            rewrite(saved, training={"note": "x" * padding})
+    assert saved.read_bytes()[:2] == b"PK" and trash_agents.load(saved).rules.locked_wilds
+
+
+def test_ties_are_judged_by_a_network_that_has_seen_them():
+    assert "family" in value_function(make_rules("locked", last_turn=True)).description

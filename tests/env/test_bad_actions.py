@@ -166,3 +166,17 @@ def test_bad_reset_options_are_refused_and_the_game_goes_on(options, cause):
 def test_settings_out_of_range_are_refused(settings):
     with pytest.raises(InputError):
         trash_env.Batch(**{"games": 1} | settings)
+
+
+def test_after_an_opponent_raises_only_a_reset_may_follow():
+    class Interrupted:
+        def act(self, observations, masks):
+            raise KeyboardInterrupt
+
+    env = gymnasium.make("trash_env:Trash-v0", opponent=Interrupted(), seat=0, rules="school", opening="draw")
+    env.reset(seed=0)
+    with pytest.raises(KeyboardInterrupt):
+        env.step(0)
+    with pytest.raises(trash_env.InputError, match="reset"):
+        env.step(0)
+    assert env.reset(seed=0)[1]["action_mask"].any()

@@ -201,3 +201,8 @@ def test_a_failed_write_keeps_the_old_file_and_leaves_no_other(tmp_path, monkeyp
     with pytest.raises(InputError, match="No space left"):
         write_atomically(path, b"new")
     assert (list(path.parent.iterdir()), read_json(path)) == ([path], {"old": 1})
+
+
+def test_the_usual_packs_follow_a_change_of_players():
+    assert make_rules(make_rules("family"), players=6) == make_rules("family", players=6)
+    assert make_rules(make_rules(decks=3), players=3).decks == 3

@@ -94,3 +94,25 @@ def test_any_recipe_is_refused_in_one_line_or_survives_a_round_trip(tmp_path_fac
     else:
         path.write_text(tomli_w.dumps(recipe.model_dump(mode="json")))
         assert read_recipe(path) == recipe
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"frozen_copies": 32, "opponents": "self,greedy,easy,medium"}, "at most 127"),
+        ({"games": 3, "horizon": 3, "batch_size": 4}, "batch of one"),
+        ({"lookahead.width": 8}, "would be ignored"),
+        ({"epochs": 1, "ppo.epochs": 2}, "twice"),
+        ({"learning_rate": True}, "expected a number"),
+    ],
+)
+def test_changes_that_cannot_work(changes, cause):
+    with pytest.raises(InputError, match=cause):
+        read_recipe("ppo", changes)
+
+
+def test_another_preset_keeps_the_other_options(tmp_path):
+    (tmp_path / "mine.toml").write_text("[rules]\nplayers = 4\nlayout = 5")
+    assert read_recipe(tmp_path / "mine.toml", {"preset": "locked"}).rules == make_rules(
+        "locked", players=4, layout=5
+    )

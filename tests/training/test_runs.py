@@ -129,3 +129,21 @@ def test_stored_runs_still_resume(tmp_path, name):
     updates = []
     carry_out(plan_run(None, folder, {"steps": 128 * 8}, True), updates.append)
     assert updates == [7 / 8, 1] and not same_weights(folder, SAMPLES / name)
+
+
+def test_a_resume_never_goes_backwards(run, tmp_path):
+    run(f"train --out mine {FLAGS}")
+    before = [(tmp_path / "mine" / name).read_bytes() for name in ("policy.safetensors", "config.toml")]
+    assert "already trained for 768" in run("train --out mine --resume --set steps=100", 2)
+    (tmp_path / "mine" / "checkpoint.safetensors").unlink()
+    assert "is missing" in run("train --out mine --resume", 2)
+    assert before == [
+        (tmp_path / "mine" / name).read_bytes() for name in ("policy.safetensors", "config.toml")
+    ]
+
+
+@pytest.mark.parametrize(
+    "command", [f"train {FLAGS} --out", "recipe classic --out", "train --rules", "train"]
+)
+def test_a_name_that_is_too_long(run, command):
+    assert run(f"{command} {'x' * 300}", 2).count("\n") == 1

@@ -54,6 +54,7 @@ def test_on_a_cluster_of_two_workers(run, tmp_path):
     ("text", "cause"),
     [
         ("[grid]\nwidht = [8]", "Did you mean 'width'"),
+        ('against = "gredy"', "Did you mean 'greedy'"),
         ("[grid]\nwidth = 8", "grid.width"),
         ("[grid]\nseed = [1]", "give the seeds as"),
         (

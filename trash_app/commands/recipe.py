@@ -18,7 +18,7 @@ def recipe(
     from trash_agents.training.recipe_text import commented_recipe, summary
     from trash_app.console import command_line, plain
     from trash_env.errors import InputError
-    from trash_env.files import user_path, write_atomically
+    from trash_env.files import is_file, write_atomically
 
     if name is None and out is None:
         for each in shipped_names():
@@ -28,7 +28,7 @@ def recipe(
     if out is None:
         print(text, end="")
         return
-    if user_path(out).exists():
+    if is_file(out):
         raise InputError(f"{out} already exists. Give another --out.")
     path = write_atomically(out, text.encode())
     print(plain(f"Wrote {path}. Edit it, then run: {command_line('train', path)}"))

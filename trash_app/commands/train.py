@@ -42,7 +42,8 @@ def train(
             history = carry_out(plan, on_progress)
     except KeyboardInterrupt:
         if plan.folder.has_run():
-            print(f"\nStopped and saved. To go on:\n  {command_line('train', '--out', folder, '--resume')}")
+            print("\nStopped. To go on from the last checkpoint:")
+            print(f"  {command_line('train', '--out', folder, '--resume')}")
         raise typer.Exit(130) from None
 
     if history.points:

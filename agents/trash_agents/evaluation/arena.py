@@ -40,7 +40,7 @@ _EXACT_CARDS, _NETWORK_CARDS = 4_000_000, 1_500_000
 
 def evaluate(
     players: Sequence[Player],
-    rules: RulesLike = "classic",
+    rules: RulesLike | None = None,
     matches: int = DEFAULT_MATCHES,
     seed: int | None = None,
     *,
@@ -158,10 +158,13 @@ class _Sheet:
         return PlayerResult(raw.mean, interval, raw.variance, lone, name, luck_free, marks)
 
 
-def _table_for(players: Sequence[Player], rules: RulesLike, options: dict[str, Any]) -> Rules:
-    """The rules; a preset is set for as many players as there are."""
+def _table_for(players: Sequence[Player], rules: RulesLike | None, options: dict[str, Any]) -> Rules:
+    """The rules, by default those of the first policy file. A preset gets a seat for each player."""
     if isinstance(players, str) or not isinstance(players, Sequence) or not 1 <= len(players) <= MAX_PLAYERS:
         raise InputError(f"Give a list of 1 to {MAX_PLAYERS} players, one for each seat.")
+    if rules is None:
+        recorded = (catalog.recorded_rules(each) for each in players if isinstance(each, str | os.PathLike))
+        rules = next(filter(None, recorded), "classic")
     is_preset = isinstance(rules, str) and canonical(rules) in PRESETS
     table = make_rules(rules, **({"players": len(players)} if is_preset else {}) | options)
     if table.players != len(players):

@@ -109,7 +109,7 @@ def write_tensors(path: PathLike, tensors: dict[str, Any], metadata: dict[str, s
 def read_tensors(path: PathLike, what: str) -> tuple[dict[str, Any], dict[str, str]]:
     """The tensors and the metadata of a safetensors file."""
     data = read_bytes(path, MAX_POLICY_BYTES)
-    if data[:2] == b"PK":
+    if data.startswith(b"PK\x03\x04"):
         raise InputError(
             f"{path}: a zip, not a {what} file. Convert a MaskablePPO zip with `trash-env export`."
         )

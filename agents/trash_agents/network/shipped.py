@@ -10,21 +10,23 @@ from trash_env.rules import PRESETS, Rules, make_rules
 WEIGHTS = Path(__file__).parent.parent / "weights"
 
 
-def hard_file(rules: Rules) -> PolicyFile:
+def hard_file(rules: Rules, *, for_values: bool = False) -> PolicyFile:
     """The policy for this table, or for the nearest preset."""
-    return _read(nearest_preset(rules), rules.players)
+    return _read(nearest_preset(rules, for_values=for_values), rules.players)
 
 
 def hard_path(preset: str, players: int) -> Path:
     return WEIGHTS / f"{preset}-{players}.safetensors"
 
 
-def nearest_preset(rules: Rules) -> str:
+def nearest_preset(rules: Rules, *, for_values: bool = False) -> str:
     """Nearest first in what changes the right move, then in what changes the value of a position."""
 
-    def distance(name: str) -> tuple[bool, bool, bool, int]:
+    def distance(name: str) -> tuple[bool, bool, bool, bool, int]:
         preset = make_rules(name, players=rules.players)
         return (
+            # Only a network that has seen ties can foresee them.
+            for_values and rules.can_tie and not preset.can_tie,
             preset.locked_wilds != (rules.locked_wilds and bool(rules.wild_ranks)),
             rules.shrink and not preset.shrink,
             preset.can_tie != rules.can_tie,

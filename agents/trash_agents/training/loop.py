@@ -37,6 +37,8 @@ class Run:
     def resume(self) -> None:
         if checkpoint := self.folder.load_checkpoint():
             state, self.history = checkpoint
+            if self.history.updates > self.updates:
+                raise InputError(f"steps: {self.folder.path} has already trained for {self._steps():,}.")
             try:
                 self.trainer.restore(state)
             except (KeyError, ValueError, RuntimeError):
@@ -118,8 +120,9 @@ class Run:
         board.add_scalar("curve/score", score.score, self._steps())
 
     def _save(self) -> None:
-        self._policy_file().write(self.folder.policy)
+        # The checkpoint first: a policy without one could not be resumed.
         self.folder.save_checkpoint(self.trainer.state(), self.history)
+        self._policy_file().write(self.folder.policy)
         if self.history.points:
             self.folder.save_metrics(self.history.points)
 

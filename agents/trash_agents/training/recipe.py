@@ -1,18 +1,18 @@
 """Recipes: every setting of a training run."""
 
-import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from trash_agents.network.policy_file import Hidden, Width
 from trash_env.errors import InputError
-from trash_env.files import PathLike, read_toml, user_path
+from trash_env.files import PathLike, is_file, read_toml, user_path
 from trash_env.record import Seed
 from trash_env.rules import Rules, make_rules
+from trash_env.seating import MAX_POLICIES
 from trash_env.settings import Count, Settings, canonical, check_version, choose, named
 
 RECIPE_VERSION = 1
@@ -104,6 +104,17 @@ class Recipe(Settings):
     ppo: Ppo = Ppo()
     progress: Progress = Progress()
 
+    @model_validator(mode="after")
+    def _fits_ppo(self) -> Self:
+        ppo = self.ppo
+        if self.trainer == "ppo" and len(self.opponents) * ppo.frozen_copies > MAX_POLICIES:
+            raise InputError(
+                f"The number of opponents times ppo.frozen_copies must be at most {MAX_POLICIES}."
+            )
+        if self.trainer == "ppo" and ppo.games * ppo.horizon % ppo.batch_size == 1:
+            raise InputError("ppo.batch_size leaves a last batch of one step, which PPO cannot normalise.")
+        return self
+
 
 _SECTIONS: dict[str, type[Settings]] = {
     "rules": Rules,
@@ -120,7 +131,7 @@ def shipped_names(folder: Path = SHIPPED) -> list[str]:
 def find_config(config: PathLike, folder: Path = SHIPPED, what: str = "recipe") -> Path:
     """The file that a path or the name of a shipped file stands for."""
     path = user_path(config)
-    if not isinstance(config, str) or os.path.isfile(path) or re.search(r"[./\\]", config):  # noqa: PTH113
+    if not isinstance(config, str) or is_file(path) or re.search(r"[./\\]", config):
         return path
     return folder / f"{choose(config, shipped_names(folder), what)}.toml"
 
@@ -133,7 +144,7 @@ def read_recipe(config: PathLike, changes: Mapping[str, Any] | None = None) -> R
         table = named(table, Recipe.model_fields)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    if isinstance(rules := table.get("rules"), str) and (path.parent / rules).is_file():
+    if isinstance(rules := table.get("rules"), str) and is_file(path.parent / rules):
         table["rules"] = str(path.parent / rules)
     recipe = Recipe.parse(table, str(path))
     return changed(table, changes) if changes else recipe
@@ -149,15 +160,21 @@ def changed(table: Mapping[str, Any], changes: Mapping[str, Any]) -> Recipe:
         f"{section}.{key}": (section, key) for section, kind in _SECTIONS.items() for key in kind.model_fields
     }
     places["rules.preset"] = ("rules", "preset")
-    places |= {
-        key: (section, key) for section, key in places.values() if section in ("rules", "progress", trainer)
-    }
+    in_use = ("rules", "progress", trainer)
+    places |= {key: (section, key) for section, key in places.values() if section in in_use}
     edits: dict[str, dict[str, Any]] = {}
     for typed, value in changes.items():
         section, key = places[choose(typed, [*Recipe.model_fields, *places], "setting")]
-        edits.setdefault(section, {})[key] = value
-    options = edits.pop("rules", {})
-    table["rules"] = make_rules(options.pop("preset", table.get("rules", "classic")), **options)
+        if section not in in_use:
+            raise InputError(f"{typed} would be ignored, because the trainer is {trainer}.")
+        if key in edits.setdefault(section, {}):
+            raise InputError(f"The setting {section}.{key} is given twice, under two names.")
+        edits[section][key] = value
+    rules, options = table.get("rules", "classic"), edits.pop("rules", {})
+    if "preset" in options:
+        kept = named(rules, ["preset", "version", *Rules.model_fields]) if isinstance(rules, dict) else {}
+        rules = kept | {"preset": options.pop("preset")}
+    table["rules"] = make_rules(rules, **options)
     for section, values in edits.items():
         given = table.get(section, {})
         table[section] = (

@@ -17,7 +17,7 @@ import tomli_w
 from trash_agents.catalog import POLICY_IN_RUN
 from trash_agents.network.policy_file import METADATA_KEY, read_tensors, write_tensors
 from trash_env.errors import InputError
-from trash_env.files import PathLike, read_json, user_path, write_atomically
+from trash_env.files import PathLike, is_file, read_json, user_path, write_atomically
 from trash_env.settings import check_version
 
 RUN_FORMAT = "trash-env run"
@@ -85,7 +85,7 @@ class RunFolder:
             lock.release()
 
     def has_run(self) -> bool:
-        return self._about.is_file() and self.config.is_file()
+        return is_file(self._about) and is_file(self.config)
 
     def refuse_unless_free(self) -> None:
         if self.has_run():
@@ -93,10 +93,16 @@ class RunFolder:
                 f"{self.path} already holds a run. Add --resume to go on, or give another --out."
             )
         # A run that was killed as it began may have left run.json and nothing else.
-        if self._about.is_file():
+        if is_file(self._about):
             self.about()
-        if any(path != self._about and not path.name.startswith(".") for path in self.path.glob("*")):
+        if any(path != self._about and not path.name.startswith(".") for path in self._entries()):
             raise InputError(f"{self.path} is not empty, and holds no run. Give another --out.")
+
+    def _entries(self) -> list[Path]:
+        try:
+            return list(self.path.iterdir())
+        except (OSError, ValueError):
+            return []  # `locked` makes the folder, or says why it cannot
 
     def about(self) -> dict[str, Any]:
         about = read_json(self._about)
@@ -115,7 +121,11 @@ class RunFolder:
         write_tensors(self._checkpoint, state, {METADATA_KEY: json.dumps(vars(history))})
 
     def load_checkpoint(self) -> tuple[dict[str, Any], History] | None:
-        if not self._checkpoint.exists():
+        if not is_file(self._checkpoint):
+            if is_file(self.policy):
+                raise InputError(
+                    f"{self._checkpoint} is missing, so the run cannot go on. Its policy is kept."
+                )
             return None
         state, metadata = read_tensors(self._checkpoint, "checkpoint")
         try:

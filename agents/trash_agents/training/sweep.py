@@ -18,7 +18,7 @@ from trash_agents.training.recipe import DEFAULT_RECIPE, SHIPPED, Recipe, find_c
 from trash_agents.training.run_folder import RunFolder
 from trash_agents.training.scoring import Score, score_of
 from trash_env.errors import InputError
-from trash_env.files import PathLike, read_json, read_toml, write_atomically
+from trash_env.files import PathLike, is_file, read_json, read_toml, write_atomically
 from trash_env.record import Seed
 from trash_env.settings import Count, Settings, canonical, check_version
 
@@ -73,10 +73,14 @@ class Trial:
 
     def saved_score(self, out: Path) -> Score | None:
         path = out / self.name / _RESULT
-        try:
-            return Score(*(float(read_json(path)[key]) for key in Score._fields))
-        except (InputError, KeyError, TypeError, ValueError):
+        if not is_file(path):
             return None
+        result = read_json(path)
+        check_version(result.get("version"), SWEEP_VERSION, "sweep result")
+        try:
+            return Score(*(float(result[key]) for key in Score._fields))
+        except (KeyError, TypeError, ValueError):
+            raise InputError(f"{path}: it has no score. Delete it to run the trial again.") from None
 
     def save(self, out: Path, files: Mapping[str, bytes]) -> None:
         # The result goes last: it marks the trial as finished.
@@ -93,12 +97,16 @@ def read_trials(config: PathLike) -> list[Trial]:
         raise InputError(f"{path}: {count:,} trials are more than the limit of {MAX_TRIALS:,}.")
     if "seed" in map(canonical, sweep.set | sweep.grid):
         raise InputError(f"{path}: give the seeds as seeds = [0, 1, 2], not under set or grid.")
-    recipe = path.parent / sweep.recipe if (path.parent / sweep.recipe).is_file() else sweep.recipe
+    recipe = path.parent / sweep.recipe if is_file(path.parent / sweep.recipe) else sweep.recipe
+    no_curve = (
+        {} if any(canonical(key).endswith("points") for key in sweep.set | sweep.grid) else {"points": 0}
+    )
     trials = {}
     for values, seed in itertools.product(itertools.product(*sweep.grid.values()), sweep.seeds):
         point = dict(zip(sweep.grid, values, strict=True))
         try:
-            settings = read_recipe(recipe, {"progress.points": 0} | sweep.set | point | {"seed": seed})
+            settings = read_recipe(recipe, no_curve | sweep.set | point | {"seed": seed})
+            load(sweep.against, settings.rules)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         words = ", ".join(f"{key}={value}" for key, value in point.items()) or sweep.recipe
@@ -110,7 +118,6 @@ def read_trials(config: PathLike) -> list[Trial]:
 def run_trial(trial: Trial) -> dict[str, bytes]:
     """Train and score. The run folder comes back as bytes, because a worker may have a disk of its own."""
     recipe = trial.recipe
-    load(trial.against, recipe.rules)
     with tempfile.TemporaryDirectory() as scratch:
         folder = RunFolder(scratch)
         history = carry_out(Plan(recipe, recipe.model_dump(mode="json"), folder, resumes=False))

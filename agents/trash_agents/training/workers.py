@@ -1,5 +1,6 @@
 """Where a sweep's trials run: in local processes, or on a Dask cluster."""
 
+import logging
 import multiprocessing
 import threading
 from collections.abc import Iterator, Sequence
@@ -34,6 +35,8 @@ def run_on_cluster(trials: Sequence[Trial], scheduler: str) -> Iterator[Finished
     except (OSError, ValueError):
         raise InputError(f"No Dask scheduler answers at {scheduler}. Check the address.") from None
     with client:
+        if trials and not client.nthreads():
+            logging.getLogger(__name__).warning("The cluster has no workers yet. Waiting for one to join.")
         futures = {client.submit(_one_at_a_time, trial, pure=False): trial for trial in trials}
         for future in distributed.as_completed(futures, loop=client.loop):
             yield futures.pop(future), future.exception() or future.result()
