@@ -20,7 +20,9 @@ HARD_TABLES = (
     ("classic", 4, "counter", 3000),
     ("family", 4, "counter", 3000),
     ("locked", 3, "counter", 1500),
+    ("locked", 3, "greedy", 600),
     ("locked", 6, "counter", 1200),
+    ("locked", 6, "greedy", 300),
 )
 
 

@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
@@ -11,7 +12,6 @@ from trash_app.commands import advise, evaluate, export, play, recipe, replay, s
 
 # Plain help: importing Rich for it would take longer than all the rest.
 app = typer.Typer(
-    help="Train, evaluate, export and play agents for the card game Trash.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -33,6 +33,23 @@ for command in (
     recipe.recipe,
 ):
     app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"trash-env {version('trash-env')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Train, evaluate, export and play agents for the card game Trash."""
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

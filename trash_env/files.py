@@ -78,7 +78,11 @@ def decode(data: bytes) -> str:
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:
-    return parse_toml(read_bytes(path, MAX_TEXT_BYTES), str(path))
+    table = parse_toml(read_bytes(path, MAX_TEXT_BYTES), str(path))
+    # More likely a failed save than a wish for every default.
+    if not table:
+        raise InputError(f"{path}: the file sets nothing.")
+    return table
 
 
 def read_json(path: PathLike) -> dict[str, Any]:

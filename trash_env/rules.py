@@ -115,8 +115,6 @@ def make_rules(rules: RulesLike = "classic", **options: Any) -> Rules:
     if not _names_a_file(rules):
         return _from_table({"preset": rules}, options)
     table = read_toml(rules)
-    if not table:
-        raise InputError(f'{rules}: the file sets nothing. Give at least a preset, as in preset = "classic".')
     try:
         return _from_table(table, options)
     except InputError as error:

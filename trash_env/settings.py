@@ -13,6 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, mo
 
 from trash_env.errors import InputError
 
+_MOST_LISTED = 30
 _NUMBER = re.compile(r"[+-]?[0-9][0-9_]{0,40}(\.[0-9]{0,20})?([eE]\+?[0-9]{1,2})?")
 
 
@@ -28,7 +29,8 @@ def choose(name: object, options: Collection[str], what: str) -> str:
         return spellings[typed]
     nearest = difflib.get_close_matches(typed[:80], spellings, n=1)
     guess = f" Did you mean {spellings[nearest[0]]!r}?" if nearest else ""
-    raise InputError(f"Unknown {what} {reprlib.repr(name)}.{guess} Choose from: {', '.join(options)}.")
+    choices = f" Choose from: {', '.join(options)}." if len(options) <= _MOST_LISTED else ""
+    raise InputError(f"Unknown {what} {reprlib.repr(name)}.{guess}{choices}")
 
 
 def whole_number(value: object) -> int:

@@ -15,24 +15,9 @@ from xml.etree import ElementTree
 import pytest
 
 import trash_agents
-from trash_app.cli import main
 
 WEIGHTS = Path(trash_agents.__file__).parent / "weights"
 SMALL = "--set layout=2 --matches 200 --seed 1"
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(command, status=0):
-        with pytest.raises(SystemExit) as ended:
-            main(shlex.split(command))
-        printed = capsys.readouterr()
-        assert ended.value.code == status, printed.err
-        return printed.err if status else printed.out
-
-    return run
 
 
 def test_json_has_the_promised_keys(run):

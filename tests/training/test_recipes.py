@@ -31,6 +31,7 @@ def test_a_messy_file_is_the_clean_one(tmp_path, encoding):
         ("[lookahead]\nwidth = 1e6", "lookahead.width: .*4096"),
         ("[lookahead]\nlearning_rate = nan", "learning_rate"),
         ("version = 2", "Upgrade"),
+        ("# nothing", "sets nothing"),
         ("steps = 1\nSTEPS = 2", "twice"),
     ],
 )

@@ -113,7 +113,7 @@ class Run:
 
     def _measure(self, board: SummaryWriter, losses: dict[str, float]) -> None:
         rules, progress = self.recipe.rules, self.recipe.progress
-        matches = progress.matches or default_luck_free_matches(rules) // 3
+        matches = progress.matches or default_luck_free_matches(rules) // 5
         score = score_of(policy_of(self._policy_file(), rules), rules, progress.against, matches)
         point = {"steps": self._steps(), "seconds": round(self.history.seconds, 2)}
         self.history.points.append(point | score._asdict() | losses)

@@ -72,7 +72,7 @@ class Progress(Settings):
     """What is measured and saved along the way. None of it changes the policy."""
 
     points: Count = _setting(
-        6, "Points of the learning curve after the untrained one; 0 for none.", ge=0, le=1000
+        5, "Points of the learning curve after the untrained one; 0 for none.", ge=0, le=1000
     )
     matches: Count = _setting(
         0, "Matches for each point; 0 for as many as take about a second.", ge=0, le=10**9
