@@ -1,6 +1,7 @@
 """The shipped policies."""
 
 import pytest
+from networks import decisions
 from tables import PRESETS
 
 import trash_agents
@@ -45,3 +46,11 @@ def test_alone_hard_places_wilds_better_than_greedy():
 def test_its_values_remove_most_of_the_luck(preset):
     player = trash_agents.evaluate(["counter", "medium"], preset, 300, 0).players[0]
     assert player.luck_free.variance < player.variance / 10
+
+
+@pytest.mark.parametrize("preset", ["classic", "locked"])
+def test_a_move_does_not_depend_on_the_batch(preset):
+    policy = trash_agents.load("hard", preset)
+    observations, masks = decisions(policy.rules)
+    alone = [policy.act(*decision) for decision in zip(observations, masks, strict=True)]
+    assert policy.act(observations, masks).tolist() == alone

@@ -6,7 +6,7 @@ import numpy as np
 
 from trash_agents.network.features import Table, seat_features, slot_features
 from trash_agents.network.models import LookaheadNetwork, Mlp
-from trash_agents.network.ops import NumpyOps
+from trash_agents.network.ops import NumpyOps, Tensor
 from trash_agents.network.policy_file import PolicyFile
 from trash_agents.policy import BasePolicy
 from trash_env.rules import Rules
@@ -14,13 +14,16 @@ from trash_env.state import Floats, Int8s, Ints, Seeds
 
 # Seat-rows a pass: small enough for every layer to stay in the processor's cache.
 _CHUNK = 1024
+# A matrix product rounds a row by its place in the batch. So that a game does not depend on its batch, logits
+# are worked out in double precision, and of those within this much of the best the lowest action is played.
+_LEVEL = 1e-9
 
 
 class NetworkPolicy(BasePolicy):
     """Plays its best legal action, and so needs no randomness."""
 
     @abstractmethod
-    def logits(self, observations: Int8s, masks: Int8s) -> Floats:
+    def logits(self, observations: Int8s, masks: Int8s) -> Tensor:
         """Rows by actions. Those of illegal actions mean nothing."""
 
     def act_with_noise(self, observations: Int8s, masks: Int8s, noise: Seeds) -> Ints:
@@ -30,7 +33,8 @@ class NetworkPolicy(BasePolicy):
         for part in self._parts(len(choices)):
             rows = choices[part]
             logits = np.nan_to_num(self.logits(observations[rows], masks[rows]), copy=False)
-            actions[rows] = np.where(legal[rows], logits, -np.inf).argmax(axis=1)
+            logits = np.where(legal[rows], logits, -np.inf)
+            actions[rows] = (logits >= logits.max(axis=1, keepdims=True) - _LEVEL).argmax(axis=1)
         return actions
 
     def _parts(self, rows: int) -> list[slice]:
@@ -42,11 +46,10 @@ class MlpPolicy(NetworkPolicy):
     def __init__(self, file: PolicyFile, rules: Rules) -> None:
         super().__init__(rules)
         self.file = file
-        self._network = Mlp(NumpyOps(), file.weights)
+        self._network = Mlp(NumpyOps(), _doubled(file))
 
-    def logits(self, observations: Int8s, masks: Int8s) -> Floats:
-        logits: Floats = self._network.logits(observations.astype(np.float32), self.file.info.activation)
-        return logits
+    def logits(self, observations: Int8s, masks: Int8s) -> Tensor:
+        return self._network.logits(observations.astype(np.float64), self.file.info.activation)
 
 
 class LookaheadPolicy(NetworkPolicy):
@@ -55,12 +58,12 @@ class LookaheadPolicy(NetworkPolicy):
         self.file = file
         self._table = Table.of(rules, file.info.rules)
         self._network = LookaheadNetwork(NumpyOps(), file.weights, rules)
+        self._precise = LookaheadNetwork(NumpyOps(), _doubled(file), rules)
 
-    def logits(self, observations: Int8s, masks: Int8s) -> Floats:
-        seats = seat_features(observations, self._table)
-        slots = slot_features(observations, self._table)
-        logits: Floats = self._network.logits(seats[:, 0], self._network.trunk(seats)[:, 0], slots)
-        return logits
+    def logits(self, observations: Int8s, masks: Int8s) -> Tensor:
+        seats = seat_features(observations, self._table).astype(np.float64)
+        slots = slot_features(observations, self._table).astype(np.float64)
+        return self._precise.logits(seats[:, 0], self._precise.trunk(seats)[:, 0], slots)
 
     def outlooks(self, observations: Int8s) -> Floats:
         """`LookaheadNetwork.round_outlook` for each row."""
@@ -69,6 +72,10 @@ class LookaheadPolicy(NetworkPolicy):
             seats = seat_features(observations[part], self._table)
             outlooks[part] = self._network.round_outlook(seats, self._network.trunk(seats))
         return outlooks
+
+
+def _doubled(file: PolicyFile) -> dict[str, Tensor]:
+    return {name: tensor.astype(np.float64) for name, tensor in file.weights.items()}
 
 
 def policy_of(file: PolicyFile, rules: Rules) -> MlpPolicy | LookaheadPolicy:
