@@ -1,7 +1,8 @@
 """The PettingZoo AEC environment."""
 
 import copy
-from collections.abc import Iterator, Mapping
+import functools
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,12 +14,12 @@ from trash_env.actions import checked_action, illegal_move, loses_on_illegal
 from trash_env.cards import N_RANKS, RANK_BITS
 from trash_env.dealing import start_games
 from trash_env.errors import InputError
-from trash_env.jit import kernel
-from trash_env.observation import observation_high, observe_seat
+from trash_env.jit import kernel, without_dispatch
+from trash_env.observation import observation_high, observe_seat, write_decision
 from trash_env.render import RENDER_FPS, RENDER_MODES, checked_render_mode, render_game, seat_names
 from trash_env.rules import MAX_SLOTS, RulesLike, make_rules
 from trash_env.seeds import checked_seed, game_seeds
-from trash_env.state import DEFAULT_MAX_TURNS, MAX_CARDS, N_ACTIONS, OVER, Int8s, States, new_states
+from trash_env.state import DEFAULT_MAX_TURNS, MAX_CARDS, N_ACTIONS, OVER, STATE, Int8s, States, new_states
 
 _GAME_OVER, _ILLEGAL = -1, -2
 
@@ -56,6 +57,8 @@ class TrashEnv(AECEnv):  # type: ignore[misc]
         self.agent_selection = self.possible_agents[0]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         high = observation_high(players)
+        # `step` leaves the next mover's view here, which saves `last` a call into the engine.
+        self._seen, self._mask = np.zeros_like(high), np.zeros(N_ACTIONS, np.int8)
         self.observation_spaces = {
             agent: spaces.Dict(
                 observation=spaces.Box(0, high, dtype=np.int8),
@@ -88,7 +91,7 @@ class TrashEnv(AECEnv):  # type: ignore[misc]
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self.agent_selection = self.agents[self._states["seat"][0]]
-        self._over = False
+        self._over = self._mover_is_seen = False
         self._scores = [0.0] * len(self.agents)
         if self.render_mode == "human":
             self.render()
@@ -107,9 +110,13 @@ class TrashEnv(AECEnv):  # type: ignore[misc]
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self.agents:
             raise _not_reset()
-        agent = self.agent_selection
+        agent, observation = self.agent_selection, None
+        if observe and self._mover_is_seen:
+            observation = {"observation": self._seen.copy(), "action_mask": self._mask.copy()}
+        elif observe:
+            observation = self.observe(agent)
         return (
-            observe_seat(self._states, self._seats[agent], len(self._seats)) if observe else None,
+            observation,
             self._cumulative_rewards[agent],
             self.terminations[agent],
             self.truncations[agent],
@@ -131,7 +138,8 @@ class TrashEnv(AECEnv):  # type: ignore[misc]
             return
         agent = self.agent_selection
         number = action if type(action) is int and 0 <= action < N_ACTIONS else checked_action(action)
-        seat = _step(self._states, number, self._loses)
+        seat = _direct_step()(self._states, number, self._loses, self._seen, self._mask)
+        self._mover_is_seen = seat >= 0
         if seat == _ILLEGAL and not self._loses:
             raise illegal_move(number, _legal_bits(self._states), agent)
         # With several players every reward is 0 until the end, so there is nothing to clear or add.
@@ -182,7 +190,7 @@ def _not_reset() -> InputError:
 
 
 @kernel
-def _step(states: States, action: int, loses: bool) -> int:
+def _step(states: States, action: int, loses: bool, seen: Int8s, mask: Int8s) -> int:
     """Play the action if it is legal. Returns the seat to move next, _GAME_OVER or _ILLEGAL."""
     game = states[0]
     if not engine.legal_bits(game) >> action & 1:
@@ -190,7 +198,13 @@ def _step(states: States, action: int, loses: bool) -> int:
             engine.forfeit(game, game.seat)
         return _ILLEGAL
     engine.play(game, action)
+    write_decision(game, seen.reshape(1, len(seen)), mask, 0)
     return _GAME_OVER if game.phase == OVER else game.seat
+
+
+@functools.cache
+def _direct_step() -> Callable[[States, int, bool, Int8s, Int8s], int]:
+    return without_dispatch(_step, np.zeros(1, STATE), 0, False, np.zeros(1, np.int8), np.zeros(1, np.int8))
 
 
 @kernel

@@ -107,7 +107,9 @@ class Batch:
     def _blank_step(self, observations: Int8s, masks: Int8s) -> Step:
         games = len(masks)
         rewards = np.zeros((games, self.rules.players), np.float32)
-        return Step(observations, masks, np.empty(games, np.int8), rewards, *np.zeros((3, games), np.bool_))
+        flags = np.zeros((3, games), np.bool_)
+        # Indexed, because unpacking an array takes several times as long.
+        return Step(observations, masks, np.empty(games, np.int8), rewards, flags[0], flags[1], flags[2])
 
 
 @kernel

@@ -55,7 +55,7 @@ def start_games(
     """Deal every game up to its first decision. Without `seeds`, each follows on from its last game."""
     chosen = checked_options(rules, options)
     sizes = np.tile(np.array(chosen.get("sizes", []), np.int8), (len(states), 1))
-    deck = np.array(with_suits(map(RANKS.index, chosen.get("deck", [])), rules), np.int8)
+    deck = np.array(with_suits(map(RANKS.index, chosen["deck"]), rules) if "deck" in chosen else [], np.int8)
     deal_games(
         states, np.empty(0, np.uint64) if seeds is None else seeds, sizes, chosen.get("first", 0), deck
     )

@@ -138,7 +138,7 @@ def observe_movers(states: States, players: int) -> tuple[Int8s, Int8s]:
 
 def checked_decisions(observations: object, masks: object, players: int) -> tuple[Int8s, Int8s]:
     """A policy's input as contiguous int8 batches. One unbatched decision becomes a batch of one."""
-    seen, legal = np.atleast_2d(np.asarray(observations)), np.atleast_2d(np.asarray(masks))
+    seen, legal = np.array(observations, copy=None, ndmin=2), np.array(masks, copy=None, ndmin=2)
     width = observation_size(players)
     if seen.shape[1:] != (width,) or seen.dtype.kind not in "iuf":
         raise InputError(

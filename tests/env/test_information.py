@@ -130,7 +130,8 @@ def test_the_environments_show_hidden_cards_only_in_state():
         twin = copy.deepcopy(env)
         reshuffle_hidden(twin._states, np.uint64(1))
         np.testing.assert_equal(
-            (twin.last(), twin.infos, twin.render()), (env.last(), env.infos, env.render())
+            (twin.observe(env.agent_selection), twin.infos, twin.render()),
+            (env.last()[0], env.infos, env.render()),
         )
         assert not np.array_equal(twin.state(), env.state())
         seen, _, over, _, _ = env.last()
