@@ -5,6 +5,7 @@ from networks import decisions
 from tables import PRESETS
 
 import trash_agents
+from trash_agents.catalog import value_function
 from trash_agents.network.shipped import WEIGHTS
 from trash_agents.training.recipe import Recipe, read_recipe
 from trash_env import make_rules
@@ -28,7 +29,7 @@ def test_they_fit_in_five_megabytes():
 
 
 def test_locked_hard_gains_nearly_all_that_counter_leaves():
-    hard = trash_agents.evaluate(["hard", "counter"], "locked", 2000, 0).players[0]
+    hard = trash_agents.evaluate(["hard", "counter"], "locked", 6000, 0).players[0]
     assert hard.luck_free.ci95[0] > 0.5035
 
 
@@ -37,9 +38,12 @@ def test_classic_hard_knows_when_to_leave_a_discard():
     assert hard.marks.given_away < greedy.marks.given_away / 4
 
 
-def test_alone_hard_places_wilds_better_than_greedy():
-    hard, greedy = (trash_agents.evaluate([name], "locked", 400, 0).players[0] for name in ("hard", "greedy"))
-    assert hard.luck_free.ci95[1] < greedy.luck_free.ci95[0]
+def test_a_lone_players_values_foretell_the_turns():
+    rules = make_rules("locked", players=1)
+    believed = -value_function(rules).values(decisions(rules, 1, 0)[0])[0, 0]
+    assert believed == pytest.approx(
+        trash_agents.evaluate(["hard"], rules, 400, 0).players[0].luck_free.mean, rel=0.01
+    )
 
 
 @pytest.mark.parametrize("preset", ["school", "family"])
