@@ -9,6 +9,8 @@ from trash_agents.catalog import value_function
 from trash_agents.network.shipped import WEIGHTS
 from trash_agents.training.recipe import Recipe, read_recipe
 from trash_env import make_rules
+from trash_env.observation import AT_HAND, AT_PHASE, AT_UNSEEN
+from trash_env.state import WILD
 
 
 @pytest.mark.parametrize("players", range(1, 7))
@@ -58,3 +60,11 @@ def test_a_move_does_not_depend_on_the_batch(preset):
     observations, masks = decisions(policy.rules)
     alone = [policy.act(*decision) for decision in zip(observations, masks, strict=True)]
     assert policy.act(observations, masks).tolist() == alone
+
+
+def test_with_more_packs_hard_still_tells_scarce_ranks_from_plentiful():
+    rules = make_rules("locked", decks=3)
+    observations, masks = decisions(rules, 1, 0)
+    observations[0, [AT_PHASE, AT_HAND]], masks[0] = (WILD, 11), [0, 0] + [1] * 10
+    observations[0, AT_UNSEEN + 6] = 5
+    assert trash_agents.load("hard", rules).act(observations, masks) == [2 + 6]

@@ -70,13 +70,14 @@ class Table(NamedTuple):
     wilds: int
     locked_wilds: bool
     ace_finish: bool
+    full_rank: int
     bins: int
 
     @classmethod
     def of(cls, rules: Rules, trained_on: Rules) -> "Table":
         wilds = sum(1 << rank for rank in rules.wild_ranks)
-        bins = trained_on.copies[0] + 1
-        return cls(rules.players, sum(rules.copies), wilds, rules.locked_wilds, rules.ace_finish, bins)
+        counts = rules.copies[0], trained_on.copies[0] + 1
+        return cls(rules.players, sum(rules.copies), wilds, rules.locked_wilds, rules.ace_finish, *counts)
 
     @property
     def seat_width(self) -> int:
@@ -99,7 +100,7 @@ def seat_features(observations: Int8s, table: Table, learners: Ints | None = Non
 def slot_features(observations: Int8s, table: Table) -> Floats:
     """Rows by slots by features."""
     out = np.zeros((len(observations), MAX_SLOTS, table.slot_width), np.float32)
-    _describe_slots(observations, table.players, table.locked_wilds, table.bins, out)
+    _describe_slots(observations, table.players, table.locked_wilds, table.full_rank, table.bins, out)
     return out
 
 
@@ -117,6 +118,13 @@ def _hidden_copies(observations: Int8s, row: int, rank: int) -> int:
     return max(observations[row, AT_UNSEEN + rank] + observations[row, AT_RESTOCK + rank], 0)
 
 
+@inlined
+def _bin(copies: int, full_rank: int, bins: int) -> int:
+    """The count itself, or in proportion where the table has other packs than the network was trained on."""
+    last = bins - 1
+    return min(copies if full_rank == last else (copies * last + full_rank // 2) // full_rank, last)
+
+
 @kernel
 def _describe_seats(
     observations: Int8s,
@@ -125,6 +133,7 @@ def _describe_seats(
     wilds: int,
     locked_wilds: bool,
     ace_finish: bool,
+    full_rank: int,
     bins: int,
     out: Floats,
 ) -> None:
@@ -151,12 +160,12 @@ def _describe_seats(
                 uses = usable[seat] >> slot & 1
                 useful += uses * copies[slot]
                 has_empty |= observations[row, start + slot] == EMPTY
-                at, weight = HISTOGRAMS + min(copies[slot], bins - 1), np.float32(RANK_SCALE * uses)
+                at, weight = HISTOGRAMS + _bin(copies[slot], full_rank, bins), np.float32(RANK_SCALE * uses)
                 out[row, seat, at + USABLE * bins] += weight
                 out[row, seat, at + ALSO_PREVIOUS * bins] += weight * np.float32(previous >> slot & 1)
                 out[row, seat, at + ALSO_NEXT * bins] += weight * np.float32(following >> slot & 1)
             if on_offer & usable[0] & usable[seat]:
-                out[row, seat, HISTOGRAMS + ON_TOP * bins + min(copies[top], bins - 1)] = 1
+                out[row, seat, HISTOGRAMS + ON_TOP * bins + _bin(copies[top], full_rank, bins)] = 1
             open_slots = min(max(observations[row, start + OPEN], 0), MAX_SLOTS)
             out[row, seat, USEFUL_SHARE] = USEFUL_SCALE * useful / max(hidden, 1)
             out[row, seat, WILD_SHARE] = WILD_SCALE * hidden_wilds * takes_wilds / max(hidden, 1)
@@ -178,7 +187,9 @@ def _describe_seats(
 
 
 @kernel
-def _describe_slots(observations: Int8s, players: int, locked_wilds: bool, bins: int, out: Floats) -> None:
+def _describe_slots(
+    observations: Int8s, players: int, locked_wilds: bool, full_rank: int, bins: int, out: Floats
+) -> None:
     for row in range(len(out)):
         for seat in range(1, players):
             usable = _usable_slots(observations, row, seat, locked_wilds)
@@ -189,4 +200,4 @@ def _describe_slots(observations: Int8s, players: int, locked_wilds: bool, bins:
                 out[row, slot, PREVIOUS_USES] = uses
         for slot in range(MAX_SLOTS):
             out[row, slot, IS_EMPTY] = observations[row, AT_SEATS + slot] == EMPTY
-            out[row, slot, BY_COPIES + min(_hidden_copies(observations, row, slot), bins - 1)] = 1
+            out[row, slot, BY_COPIES + _bin(_hidden_copies(observations, row, slot), full_rank, bins)] = 1

@@ -39,6 +39,7 @@ def sweep_plot(labels: Sequence[str], scores: Sequence[Score], title: str, perce
     axes.errorbar(score, range(len(labels)), xerr=[score - low, high - score], fmt="o", capsize=4)
     axes.set_yticks(range(len(labels)), labels, parse_math=False)
     axes.set_ylim(len(labels) - 0.5, -0.5)
+    axes.locator_params("x", nbins=5)
     if percent:
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     _style(axes)
