@@ -1,6 +1,6 @@
 """Options that several commands share. Counts are read as text, so that `1e6` works."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -20,9 +20,15 @@ SeedOption = Annotated[str | None, typer.Option("--seed", metavar="N", help="Mak
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
 
-def chosen_rules(rules: str | None, assignments: list[str] | None) -> "Rules":
-    from trash_env import make_rules
-    from trash_env.rules import Rules
+def rule_options(assignments: list[str] | None) -> dict[str, Any]:
+    """The options of the rules that `--set` changes."""
+    from trash_env import Rules
     from trash_env.settings import named, parse_assignments
 
-    return make_rules(rules or "classic", **named(parse_assignments(assignments or []), Rules.model_fields))
+    return named(parse_assignments(assignments or []), Rules.model_fields)
+
+
+def chosen_rules(rules: str | None, assignments: list[str] | None) -> "Rules":
+    from trash_env import make_rules
+
+    return make_rules(rules or "classic", **rule_options(assignments))

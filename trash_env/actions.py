@@ -9,7 +9,7 @@ import numpy as np
 from trash_env.errors import IllegalMove, InputError
 from trash_env.jit import kernel
 from trash_env.settings import choose
-from trash_env.state import N_ACTIONS, Ints
+from trash_env.state import N_ACTIONS, Int8s, Ints
 
 ACTION_NAMES = ("draw", "take", *(f"slot {slot}" for slot in range(1, 11)))
 
@@ -42,6 +42,11 @@ def checked_actions(actions: object, count: int) -> Ints:
     if game < count:
         raise InputError(f"{array[game]} (game {game}) is no action. Actions are from 0 to {N_ACTIONS - 1}.")
     return numbers
+
+
+def bits_of(masks: Int8s) -> Ints:
+    """Each mask as one bit for each legal action."""
+    return masks @ (1 << np.arange(N_ACTIONS))
 
 
 def illegal_move(action: int, legal_bits: int, who: str) -> IllegalMove:

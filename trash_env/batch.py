@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trash_env import engine
-from trash_env.actions import checked_actions, loses_on_illegal, refuse_illegal
+from trash_env.actions import bits_of, checked_actions, loses_on_illegal, refuse_illegal
 from trash_env.dealing import start_games
 from trash_env.errors import InputError
 from trash_env.intrinsics import natural
@@ -18,7 +18,6 @@ from trash_env.rules import RulesLike, make_rules
 from trash_env.seeds import checked_seed, game_seeds
 from trash_env.state import (
     DEFAULT_MAX_TURNS,
-    N_ACTIONS,
     OVER,
     Bools,
     Floats,
@@ -85,7 +84,7 @@ class Batch:
         start_games(self._states, self.rules, seeds, options)
         step = self._blank_step(*observe_movers(self._states, self.rules.players))
         step.seat[:] = self._states["seat"]
-        self._legal = step.action_mask @ (1 << np.arange(N_ACTIONS))
+        self._legal = bits_of(step.action_mask)
         return step
 
     def step(self, actions: ArrayLike) -> Step:

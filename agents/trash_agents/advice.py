@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from trash_agents import catalog
-from trash_env.actions import checked_actions, refuse_illegal
+from trash_env.actions import bits_of, checked_actions, refuse_illegal
 from trash_env.files import PathLike
 from trash_env.policy import Policy, find_policy
 from trash_env.position import PositionLike, read_position
-from trash_env.state import DRAW, FIRST_SLOT, N_ACTIONS, TAKE, Int8s
+from trash_env.state import DRAW, FIRST_SLOT, TAKE, Int8s
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +32,7 @@ def advise(
     table, seen = read_position(position, source)
     observations, masks = seen["observation"][None], seen["action_mask"][None]
     actions = checked_actions(find_policy(policy, table.rules).act(observations.copy(), masks.copy()), 1)
-    refuse_illegal(actions, masks @ (1 << np.arange(N_ACTIONS)), "the player to move")
+    refuse_illegal(actions, bits_of(masks), "the player to move")
     action = int(actions[0])
     judge = catalog.value_function(table.rules)
     value, alone = float(judge.values(observations)[0, 0]), table.rules.players == 1

@@ -8,12 +8,12 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from trash_agents.bots import BOTS, Bot
 from trash_agents.extras import require
 from trash_agents.network.players import LookaheadPolicy, policy_of
-from trash_agents.network.policy_file import PolicyFile, PolicyInfo
+from trash_agents.network.policy_file import PolicyFile
 from trash_agents.network.shipped import hard_file, mention_stand_in
 from trash_agents.network.values import NetworkValues
 from trash_agents.policy import ValueFunction
@@ -22,6 +22,9 @@ from trash_env.files import PathLike, is_file, user_path
 from trash_env.policy import Policy
 from trash_env.rules import Rules, RulesLike, make_rules
 from trash_env.settings import canonical, choose
+
+if TYPE_CHECKING:
+    from trash_agents.network.onnx_player import OnnxPolicy
 
 NAMES = (*BOTS, "solver", "hard")
 POLICY_IN_RUN = "policy.safetensors"
@@ -72,7 +75,7 @@ def policy_path(player: PathLike) -> Path | None:
 def recorded_rules(player: PathLike) -> Rules | None:
     """The rules that a policy file or run folder was trained on."""
     path = policy_path(player)
-    return None if path is None else _info(path).rules
+    return None if path is None else _open(path).info.rules
 
 
 def value_function(rules: Rules) -> ValueFunction:
@@ -91,17 +94,18 @@ def is_onnx(path: Path) -> bool:
     return path.suffix.lower() == ".onnx"
 
 
-def _info(path: Path) -> PolicyInfo:
+def _open(path: Path) -> "PolicyFile | OnnxPolicy":
     if not is_onnx(path):
-        return PolicyFile.read(path).info
+        return PolicyFile.read(path)
     require("onnx", "An ONNX policy")
     from trash_agents.network.onnx_player import OnnxPolicy
 
-    return OnnxPolicy.read(path).info
+    return OnnxPolicy.read(path)
 
 
 def _from_file(path: Path, rules: Rules) -> Policy:
-    trained_on = _info(path).rules
+    opened = _open(path)
+    trained_on = opened.info.rules
     if trained_on.players != rules.players:
         raise InputError(
             f"{path}: the policy is for a table of {trained_on.players} players, and this one has "
@@ -111,11 +115,7 @@ def _from_file(path: Path, rules: Rules) -> Policy:
         logging.getLogger(__name__).warning(
             "%r was trained on %s, and plays %s here.", str(path), trained_on, rules
         )
-    if not is_onnx(path):
-        return policy_of(PolicyFile.read(path), rules)
-    from trash_agents.network.onnx_player import OnnxPolicy
-
-    return OnnxPolicy.read(path)
+    return policy_of(opened, rules) if isinstance(opened, PolicyFile) else opened
 
 
 def _from_factory(module: str, name: str, rules: Rules, seed: int | None) -> Policy:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trash_app.options import JsonOption, RulesOption, SeedOption, SetOption
+from trash_app.options import JsonOption, RulesOption, SeedOption, SetOption, rule_options
 
 if TYPE_CHECKING:
     from trash_agents.evaluation import Evaluation
@@ -112,12 +112,12 @@ def evaluate(
 def _table(players: list[str], rules: str | None, assignments: list[str], round_robin: bool) -> "Rules":
     """The rules asked for, or else those of the first policy file; and by default a seat for each player."""
     from trash_agents.catalog import recorded_rules
-    from trash_env import InputError, Rules, make_rules
+    from trash_env import InputError, make_rules
     from trash_env.files import read_toml
     from trash_env.rules import MAX_PLAYERS, PRESETS
-    from trash_env.settings import canonical, named, parse_assignments
+    from trash_env.settings import canonical
 
-    options = named(parse_assignments(assignments), Rules.model_fields)
+    options = rule_options(assignments)
     recorded = None if rules else next(filter(None, map(recorded_rules, players)), None)
     table = make_rules(recorded or rules or "classic", **options)
     in_file = read_toml(rules) if rules and canonical(rules) not in PRESETS else {}

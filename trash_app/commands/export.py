@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from trash_app.options import RulesOption, SetOption
+from trash_app.options import RulesOption, SetOption, rule_options
 
 
 def export(
@@ -16,11 +16,9 @@ def export(
     """Write a policy as one safetensors or ONNX file."""
     import trash_agents
     from trash_app.console import command_line, plain, show_notices
-    from trash_env import Rules
-    from trash_env.settings import named, parse_assignments
 
     show_notices()
-    options = named(parse_assignments(assignments or []), Rules.model_fields)
+    options = rule_options(assignments)
     written = trash_agents.export(source, out, rules, **options)
     for path in written:
         print(plain(f"Wrote {path} ({path.stat().st_size / 1000:,.0f} kB)."))

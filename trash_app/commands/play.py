@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trash_app.options import RulesOption, SeedOption, SetOption, chosen_rules
+from trash_app.options import RulesOption, SeedOption, SetOption, chosen_rules, rule_options
 
 if TYPE_CHECKING:
     from trash_env import Rules
@@ -64,11 +64,10 @@ def play(
 
 def _table(rules: str | None, assignments: list[str] | None, hard: str | None) -> "Rules":
     from trash_agents.catalog import recorded_rules
-    from trash_env import Rules, make_rules
-    from trash_env.settings import named, parse_assignments
+    from trash_env import make_rules
 
     recorded = recorded_rules(hard) if hard is not None and rules is None else None
     if recorded is None:
         return chosen_rules(rules, assignments)
     preset, changes = recorded.as_preset()
-    return make_rules(preset, **changes | named(parse_assignments(assignments or []), Rules.model_fields))
+    return make_rules(preset, **changes | rule_options(assignments))

@@ -7,6 +7,7 @@ import numpy as np
 
 from trash_agents.network.models import ROUND_TURNS
 from trash_agents.training.recipe import Lookahead
+from trash_env.actions import bits_of
 from trash_env.dealing import deal_games
 from trash_env.lookahead import NO_BRANCH, Branches, branches, step_to_stop
 from trash_env.observation import AT_PHASE, AT_SEATS, AT_WINNER, observe_movers
@@ -151,7 +152,7 @@ class SelfPlay:
         for index, opponent in enumerate(self.opponents):
             rows = np.flatnonzero(deciding & (learners != 0) & (self._opponent_of == index))
             if opponent is not None and len(rows):
-                legal = masks[rows] @ (1 << np.arange(N_ACTIONS))
+                legal = bits_of(masks[rows])
                 noise = random.bit_generator.random_raw(len(rows))
                 intended[rows] = ask(opponent, observations[rows], masks[rows], legal, noise, "the opponent")
         any_legal = np.where(masks, random.random(masks.shape), -1).argmax(axis=1)
