@@ -1,0 +1,83 @@
+"""The words that say why a move is advised."""
+
+import random
+import re
+
+import numpy as np
+import pytest
+from tables import moments, random_table
+
+from trash_agents.reasons import SENTENCES, reason
+from trash_env import make_rules, observe_position
+
+
+def why(rules, layouts, action, values=None, **position):
+    """`values` maps the legal actions to their values."""
+    rules = make_rules(rules, players=len(layouts))
+    seen = observe_position({"rules": rules, "layouts": layouts, **position})
+    row = values and [values.get(each, np.nan) for each in range(12)]
+    return reason(rules, seen["observation"], seen["action_mask"], action, row)
+
+
+@pytest.mark.parametrize(
+    ("draw", "take", "words"),
+    [
+        (0.5, 0.6, "It gives you 60.0% to win, and drawing gives 50.0%."),
+        (0.6, 0.5, "But it gives you 50.0% to win, and drawing gives 60.0%."),
+        (0.9, 0.9998, "It gives you over 99.9% to win, and drawing gives 90.0%."),
+        (0.0, 0.01, "It gives you 1.0% to win, and drawing gives under 0.1%."),
+        (0.0466, 0.0474, "Every choice is about equally good."),
+        (0.0474, 0.0476, "Every choice is about equally good."),
+        (0.3, 0.3, "Every choice is equally good."),
+    ],
+)
+def test_figures_are_given_only_where_they_differ(draw, take, words):
+    said = why("classic", ["A ? ?", "? ? ?"], 1, {0: draw, 1: take}, discards="3")
+    assert said == f"The 3 is sure to fill its slot. {words}"
+
+
+def test_a_lost_match_and_a_winning_card():
+    lost = why("family", ["? ?", "A"], 0, {0: 1e-9, 1: 0.0}, discards="5 JOKER", first=1)
+    assert lost == "The match is already decided, so every move is equally good."
+    assert (
+        why("classic", ["?", "? ?"], 1, {0: 0.6, 1: 1.0}, discards="J")
+        == "With the jack you finish, and win."
+    )
+    assert why("classic", ["A ?", "? ?"], 1, discards="2") == "The 2 fills your last slot."
+
+
+def test_a_draw_counts_the_cards_that_fit():
+    # Three 2s, four 3s and three jacks, of the 49 cards that nobody has seen.
+    assert why("classic", ["A J ?", "? ? ?"], 0, discards="2").endswith("a chance of 10 in 49.")
+    assert why("locked", ["A J ?", "? ? ?"], 0, discards="3").endswith("a chance of 6 in 49.")
+
+
+def test_slots_that_are_as_good_are_named():
+    said = why("locked", ["? ? ?", "A 2 ?"], 2, {2: 0.5, 3: 0.5, 4: 0.4}, hand="J")
+    assert said == (
+        "No number that you need is scarcer than the ace, with 3 still hidden. "
+        "It gives you 50.0% to win, and slot 3 gives 40.0%. About as good: slot 2."
+    )
+
+
+def test_a_lone_player_saves_turns():
+    said = why("classic", ["J ? ?"], 1, {0: -9.5, 1: -8.25}, discards="A")
+    assert (
+        said
+        == "The ace frees a wild, which fills another slot. It saves 1.25 turns on average, against drawing."
+    )
+
+
+def test_every_decision_at_any_table_has_a_reason():
+    generator, said = random.Random(0), []
+    for seed in range(40):
+        rules = make_rules(random_table(generator))
+        for game in moments(rules, seed, limit=250):
+            if game.deciding:
+                seen, action = game.observe(), generator.choice(game.legal_moves())
+                values = [generator.choice((0, 0.0004, 0.047, 0.0474, 0.9998, 1)) for _ in range(12)]
+                said.append(reason(rules, seen["observation"], seen["action_mask"], action, values))
+    text = "\n".join(said)
+    assert not re.search(r"\b(100|0)(\.0)?%|you (.*%) to win, and .* gives \3|[{}]", text)
+    unsaid = [key for key, words in SENTENCES.items() if not re.search(re.sub(r"{\w+}", ".+", words), text)]
+    assert unsaid == []
