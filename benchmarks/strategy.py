@@ -13,8 +13,8 @@ from trash_agents.evaluation.review import chances_now
 from trash_agents.evaluation.tally import Tally
 from trash_agents.solver import ExactValues, solve_position
 from trash_env import Game
-from trash_env.actions import ACTION_NAMES
-from trash_env.seeds import game_seeds
+from trash_env.core.actions import ACTION_NAMES
+from trash_env.core.seeds import game_seeds
 
 PAGE = Path(__file__).parents[1] / "docs" / "strategy.md"
 PICTURE = PAGE.parent / "images" / "catching-up.png"

@@ -5,8 +5,8 @@ It keeps every rank and slot apart. Its one shortcut is that cards which nobody 
 
 import numpy as np
 
-from trash_env.lookahead import step_to_stop
-from trash_env.state import DRAW, FIRST_SLOT, LIFTED, NOBODY, TAKE, TURN, UNSEEN
+from trash_env.core.branches import step_to_stop
+from trash_env.core.state import DRAW, FIRST_SLOT, LIFTED, NOBODY, TAKE, TURN, UNSEEN
 
 
 class Expectimax:

@@ -23,7 +23,7 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object 
 def rule_options(assignments: list[str] | None) -> dict[str, Any]:
     """The options of the rules that `--set` changes."""
     from trash_env import Rules
-    from trash_env.settings import named, parse_assignments
+    from trash_env.support.settings import named, parse_assignments
 
     return named(parse_assignments(assignments or []), Rules.model_fields)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from trash_app.console import plain
 from trash_app.narration import tell
 from trash_env import Game
-from trash_env.render import status_line, table_text
+from trash_env.render.text import status_line, table_text
 
 
 def playthrough(game: Game, *, tables: bool = True) -> Iterator[str]:

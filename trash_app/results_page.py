@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from trash_agents.evaluation import Evaluation, Score
 from trash_agents.evaluation.marks import KINDS
 from trash_app.results_summary import MARKS_TITLE, Entry, Summary, mistake_in_words
-from trash_env.files import PathLike, write_atomically
+from trash_env.support.files import PathLike, write_atomically
 
 _RAW, _LUCK_FREE, _KIND_COLOURS = "#8a929b", "#0b6b4a", ("#0072b2", "#cc79a7", "#e69f00")
 _LONGEST_NAME = 28

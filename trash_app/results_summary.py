@@ -10,7 +10,7 @@ from trash_agents.evaluation.marks import KINDS, Mistake, costliest
 from trash_agents.evaluation.results import compare_lone
 from trash_agents.evaluation.tally import Interval
 from trash_app.console import plain
-from trash_env.actions import ACTION_NAMES
+from trash_env.core.actions import ACTION_NAMES
 
 _STANDINGS = ("stronger", "not distinguishable", "weaker")
 _OPPOSITE = dict(zip(_STANDINGS, reversed(_STANDINGS), strict=True))

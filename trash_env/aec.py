@@ -9,17 +9,27 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from trash_env import engine
-from trash_env.actions import checked_action, illegal_move, loses_on_illegal
 from trash_env.cards import N_RANKS, RANK_BITS
-from trash_env.dealing import start_games
+from trash_env.core import engine
+from trash_env.core.actions import checked_action, illegal_move, loses_on_illegal
+from trash_env.core.dealing import start_games
+from trash_env.core.observation import observation_high, observe_seat, write_decision
+from trash_env.core.seeds import checked_seed, game_seeds
+from trash_env.core.state import (
+    DEFAULT_MAX_TURNS,
+    MAX_CARDS,
+    N_ACTIONS,
+    OVER,
+    STATE,
+    Int8s,
+    States,
+    new_states,
+)
 from trash_env.errors import InputError
-from trash_env.jit import kernel, without_dispatch
-from trash_env.observation import observation_high, observe_seat, write_decision
-from trash_env.render import RENDER_FPS, RENDER_MODES, checked_render_mode, render_game, seat_names
+from trash_env.render.modes import RENDER_FPS, RENDER_MODES, checked_render_mode, render_game
+from trash_env.render.text import seat_names
 from trash_env.rules import MAX_SLOTS, RulesLike, make_rules
-from trash_env.seeds import checked_seed, game_seeds
-from trash_env.state import DEFAULT_MAX_TURNS, MAX_CARDS, N_ACTIONS, OVER, STATE, Int8s, States, new_states
+from trash_env.support.jit import kernel, without_dispatch
 
 _GAME_OVER, _ILLEGAL = -1, -2
 

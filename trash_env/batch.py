@@ -7,26 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trash_env import engine
-from trash_env.actions import bits_of, checked_actions, loses_on_illegal, refuse_illegal
-from trash_env.dealing import start_games
+from trash_env.core import engine
+from trash_env.core.actions import bits_of, checked_actions, loses_on_illegal, refuse_illegal
+from trash_env.core.dealing import start_games
+from trash_env.core.observation import empty_decisions, observe_movers, write_mask, write_observation
+from trash_env.core.seeds import checked_seed, game_seeds
+from trash_env.core.state import DEFAULT_MAX_TURNS, OVER, Bools, Floats, Int8s, Ints, States, new_states
 from trash_env.errors import InputError
-from trash_env.intrinsics import natural
-from trash_env.jit import kernel
-from trash_env.observation import empty_decisions, observe_movers, write_mask, write_observation
 from trash_env.rules import RulesLike, make_rules
-from trash_env.seeds import checked_seed, game_seeds
-from trash_env.state import (
-    DEFAULT_MAX_TURNS,
-    OVER,
-    Bools,
-    Floats,
-    Int8s,
-    Ints,
-    States,
-    new_states,
-)
-from trash_env.threads import split_among_threads, thread_count
+from trash_env.support.intrinsics import natural
+from trash_env.support.jit import kernel
+from trash_env.support.threads import split_among_threads, thread_count
 
 
 class Step(NamedTuple):

@@ -7,23 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from trash_env import engine
-from trash_env.actions import ACTION_NAMES, checked_action
 from trash_env.aec import seat_score
 from trash_env.cards import RANK_BITS
-from trash_env.dealing import checked_options, start_games
-from trash_env.errors import IllegalMove, InputError
-from trash_env.events import Event, card_events, deal_events
-from trash_env.files import PathLike, read_json, write_atomically
-from trash_env.jit import kernel
-from trash_env.observation import observe_seat
-from trash_env.position import position_of
-from trash_env.record import MAX_NAME_LENGTH, RECORD_FORMAT, RECORD_VERSION, Record, Reshuffle
-from trash_env.render import seat_names, table_text
-from trash_env.rules import MAX_SLOTS, Rules, RulesLike, make_rules
-from trash_env.seeds import HIDDEN_CARDS, checked_seed, derive, game_seeds, shuffle
-from trash_env.settings import count_between
-from trash_env.state import (
+from trash_env.core import engine
+from trash_env.core.actions import ACTION_NAMES, checked_action
+from trash_env.core.dealing import checked_options, start_games
+from trash_env.core.observation import observe_seat
+from trash_env.core.seeds import HIDDEN_CARDS, checked_seed, derive, game_seeds, shuffle
+from trash_env.core.state import (
     DEFAULT_MAX_TURNS,
     DISCARD,
     DRAW,
@@ -41,6 +32,15 @@ from trash_env.state import (
     States,
     new_states,
 )
+from trash_env.errors import IllegalMove, InputError
+from trash_env.events import Event, card_events, deal_events
+from trash_env.formats.record import MAX_NAME_LENGTH, RECORD_FORMAT, RECORD_VERSION, Record, Reshuffle
+from trash_env.position import position_of
+from trash_env.render.text import seat_names, table_text
+from trash_env.rules import MAX_SLOTS, Rules, RulesLike, make_rules
+from trash_env.support.files import PathLike, read_json, write_atomically
+from trash_env.support.jit import kernel
+from trash_env.support.settings import count_between
 from trash_env.view import View, view_of
 
 _DISCARD_MOVE, _CONTINUE_MOVE = N_ACTIONS, N_ACTIONS + 1

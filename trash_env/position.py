@@ -6,25 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from trash_env import engine
 from trash_env.batch import Batch
 from trash_env.cards import JACK, N_RANKS, NO_CARD, RANKS
-from trash_env.errors import InputError
-from trash_env.files import PathLike, read_json
-from trash_env.jit import kernel
-from trash_env.observation import observe_seat
-from trash_env.position_file import (
-    EMPTY_MARK,
-    EMPTY_SLOT,
-    FACE_DOWN_MARK,
-    FACE_DOWN_SLOT,
-    POSITION_FORMAT,
-    POSITION_VERSION,
-    Position,
-)
-from trash_env.rules import MAX_SLOTS, Rules, RulesLike
-from trash_env.settings import count_between
-from trash_env.state import (
+from trash_env.core import engine
+from trash_env.core.observation import observe_seat
+from trash_env.core.state import (
     FINISHED,
     FIRST_SLOT,
     FLIP,
@@ -43,6 +29,20 @@ from trash_env.state import (
     States,
     new_states,
 )
+from trash_env.errors import InputError
+from trash_env.formats.position_file import (
+    EMPTY_MARK,
+    EMPTY_SLOT,
+    FACE_DOWN_MARK,
+    FACE_DOWN_SLOT,
+    POSITION_FORMAT,
+    POSITION_VERSION,
+    Position,
+)
+from trash_env.rules import MAX_SLOTS, Rules, RulesLike
+from trash_env.support.files import PathLike, read_json
+from trash_env.support.jit import kernel
+from trash_env.support.settings import count_between
 from trash_env.view import Slot, view_of
 
 PositionLike = Mapping[str, Any] | PathLike

@@ -9,8 +9,8 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from trash_env.cards import JACK, JOKER, RANKS, parse_rank
 from trash_env.errors import InputError
-from trash_env.files import PathLike, is_file, read_toml
-from trash_env.settings import Count, Settings, canonical, check_version, choose, count_between, named
+from trash_env.support.files import PathLike, is_file, read_toml
+from trash_env.support.settings import Count, Settings, canonical, check_version, choose, count_between, named
 
 MAX_PLAYERS = 6
 MAX_SLOTS = 10

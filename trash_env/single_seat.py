@@ -11,16 +11,16 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
-from trash_env.actions import checked_action, loses_on_illegal
+from trash_env.core.actions import checked_action, loses_on_illegal
+from trash_env.core.observation import observation_high
+from trash_env.core.seeds import checked_seed
+from trash_env.core.state import DEFAULT_MAX_TURNS, N_ACTIONS, Bools, Floats, Int8s, Seeds
 from trash_env.errors import InputError
-from trash_env.files import PathLike
-from trash_env.learners import Learners, Outcome
-from trash_env.observation import observation_high
+from trash_env.opponents.learners import Learners, Outcome
 from trash_env.policy import Policy, find_policy
-from trash_env.render import RENDER_FPS, RENDER_MODES, checked_render_mode, render_game
+from trash_env.render.modes import RENDER_FPS, RENDER_MODES, checked_render_mode, render_game
 from trash_env.rules import RulesLike, make_rules
-from trash_env.seeds import checked_seed
-from trash_env.state import DEFAULT_MAX_TURNS, N_ACTIONS, Bools, Floats, Int8s, Seeds
+from trash_env.support.files import PathLike
 
 
 def observation_box(players: int) -> spaces.Space[Any]:

@@ -4,17 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from trash_env.cards import NO_CARD, RANK_BITS, Card, card_from_byte
-from trash_env.state import (
-    EMPTY,
-    FAILED,
-    FINISHED,
-    LIFTED,
-    NOBODY,
-    OVER,
-    SIZE,
-    STANDING,
-    States,
-)
+from trash_env.core.state import EMPTY, FAILED, FINISHED, LIFTED, NOBODY, OVER, SIZE, STANDING, States
 
 PHASE_NAMES = (
     *("turn", "flip", "wild", "over", "place", "discard", "redraw", "round_over"),

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from trash_agents import catalog
-from trash_env.actions import bits_of, checked_actions, refuse_illegal
-from trash_env.files import PathLike
+from trash_env.core.actions import bits_of, checked_actions, refuse_illegal
+from trash_env.core.state import DRAW, FIRST_SLOT, TAKE, Int8s
 from trash_env.policy import Policy, find_policy
 from trash_env.position import PositionLike, read_position
-from trash_env.state import DRAW, FIRST_SLOT, TAKE, Int8s
+from trash_env.support.files import PathLike
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,12 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from trash_agents.policy import BasePolicy
-from trash_env.intrinsics import nonzero_bits
-from trash_env.jit import inlined, kernel
-from trash_env.observation import AT_PHASE, AT_SEATS, AT_UNSEEN, can_use_slot
-from trash_env.rules import MAX_SLOTS, Rules
-from trash_env.seeds import below
-from trash_env.state import (
+from trash_env.core.observation import AT_PHASE, AT_SEATS, AT_UNSEEN, can_use_slot
+from trash_env.core.seeds import below
+from trash_env.core.state import (
     DRAW,
     FINISHED,
     FIRST_SLOT,
@@ -23,6 +20,9 @@ from trash_env.state import (
     Ints,
     Seeds,
 )
+from trash_env.rules import MAX_SLOTS, Rules
+from trash_env.support.intrinsics import nonzero_bits
+from trash_env.support.jit import inlined, kernel
 
 _LOWEST, _AT_RANDOM, _SCARCEST = 0, 1, 2
 

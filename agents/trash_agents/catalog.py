@@ -18,10 +18,10 @@ from trash_agents.network.shipped import hard_file, mention_stand_in
 from trash_agents.network.values import NetworkValues
 from trash_agents.policy import ValueFunction
 from trash_env.errors import InputError
-from trash_env.files import PathLike, is_file, user_path
 from trash_env.policy import Policy
 from trash_env.rules import Rules, RulesLike, make_rules
-from trash_env.settings import canonical, choose
+from trash_env.support.files import PathLike, is_file, user_path
+from trash_env.support.settings import canonical, choose
 
 if TYPE_CHECKING:
     from trash_agents.network.onnx_player import OnnxPolicy

@@ -12,9 +12,9 @@ from trash_agents.network.players import policy_of
 from trash_agents.network.policy_file import PolicyFile
 from trash_agents.network.shipped import hard_file, mention_stand_in
 from trash_env.errors import InputError
-from trash_env.files import PathLike, user_path, write_atomically
 from trash_env.rules import RulesLike, make_rules
-from trash_env.settings import choose
+from trash_env.support.files import PathLike, user_path, write_atomically
+from trash_env.support.settings import choose
 
 VECTORS_FORMAT = "trash-env vectors"
 VECTORS_VERSION = 1

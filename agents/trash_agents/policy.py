@@ -6,10 +6,10 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trash_env.observation import checked_decisions
+from trash_env.core.observation import checked_decisions
+from trash_env.core.seeds import checked_seed
+from trash_env.core.state import Int8s, Ints, Seeds
 from trash_env.rules import Rules
-from trash_env.seeds import checked_seed
-from trash_env.state import Int8s, Ints, Seeds
 
 
 class BasePolicy(ABC):

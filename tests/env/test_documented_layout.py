@@ -5,9 +5,9 @@ from pathlib import Path
 
 import trash_env
 from trash_app.narration import _SENTENCES
-from trash_env import observation, state
-from trash_env.position_file import Position
-from trash_env.record import Record
+from trash_env.core import observation, state
+from trash_env.formats.position_file import Position
+from trash_env.formats.record import Record
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -15,7 +15,7 @@ import trash_env
 from trash_env.cards import fresh_deck
 from trash_env.game import _reshuffle_hidden as reshuffle_hidden
 from trash_env.game import states_of
-from trash_env.picture import draw_table
+from trash_env.render.picture import draw_table
 
 # Every phase comes up at this table, and so does the reshuffle if nobody takes a discard.
 CROWDED = {"players": 3, "decks": 1, "opening": "flip", "last_turn": True, "reveal": "rearrange"}

@@ -8,10 +8,10 @@ import pytest
 
 import trash_agents
 from trash_env import make_rules
-from trash_env.dealing import start_games
-from trash_env.seating import play_policies
-from trash_env.seeds import derive, game_seeds, shuffle
-from trash_env.state import SIZE, new_states
+from trash_env.core.dealing import start_games
+from trash_env.core.seeds import derive, game_seeds, shuffle
+from trash_env.core.state import SIZE, new_states
+from trash_env.opponents.seating import play_policies
 
 
 def finished(games, players=("greedy", "greedy"), start=None, **options):

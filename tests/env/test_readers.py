@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from tables import CHOICES, PRESETS, SAMPLES, any_table, seeded
 
 from trash_env import Game, InputError, make_rules, observe_position
-from trash_env.files import MAX_TEXT_BYTES, read_json, read_toml, write_atomically
 from trash_env.rules import assignments
-from trash_env.settings import choose, parse_assignments, whole_number
+from trash_env.support.files import MAX_TEXT_BYTES, read_json, read_toml, write_atomically
+from trash_env.support.settings import choose, parse_assignments, whole_number
 
 READERS = {
     "rules.toml": make_rules,

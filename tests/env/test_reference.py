@@ -15,8 +15,8 @@ from reference import NUMBERS, Ask, Reference
 from tables import PRESETS, RANKS, any_appetite, any_seed, any_table, pick, random_table, seeded
 
 import trash_env
+from trash_env.core.state import STATE
 from trash_env.game import _step as step_one_card
-from trash_env.state import STATE
 
 CODES = {None: 0} | {rank: 1 + index for index, rank in enumerate(RANKS)}
 NO_CARDS = dict.fromkeys(RANKS, 0)

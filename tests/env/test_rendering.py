@@ -6,9 +6,9 @@ import pytest
 from tables import DRAW, moments, stacked
 
 import trash_env
-from trash_env.card_art import face
 from trash_env.cards import card_from_byte, fresh_deck
-from trash_env.picture import draw_table
+from trash_env.render.card_art import face
+from trash_env.render.picture import draw_table
 
 TEXT = """\
 Round 1: player_1 draws or takes the discard

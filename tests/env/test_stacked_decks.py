@@ -4,7 +4,7 @@ import pytest
 from tables import DRAW, TAKE, stacked
 
 from trash_env import Game
-from trash_env.render import table_text
+from trash_env.render.text import table_text
 
 slot = Game.slot_move
 

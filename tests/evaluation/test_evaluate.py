@@ -13,7 +13,7 @@ from trash_agents import evaluate, solve
 from trash_agents.evaluation import arena
 from trash_agents.evaluation.schedule import lineups
 from trash_env import Game, IllegalMove, InputError, make_rules
-from trash_env.seeds import game_seeds
+from trash_env.core.seeds import game_seeds
 
 
 def within_four_errors(score, expected):

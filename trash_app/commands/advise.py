@@ -23,7 +23,7 @@ def advise(
     """
     from trash_agents import advice
     from trash_app.console import plain, show_notices
-    from trash_env.files import read_json_stream
+    from trash_env.support.files import read_json_stream
 
     show_notices()
     source = "standard input"

@@ -60,8 +60,8 @@ def evaluate(
     from trash_agents.evaluation.schedule import lineups
     from trash_app import results_text
     from trash_env import InputError
-    from trash_env.seeds import checked_seed
-    from trash_env.settings import count_between
+    from trash_env.core.seeds import checked_seed
+    from trash_env.support.settings import count_between
 
     if report is not None and not report.lower().endswith((".html", ".htm")):
         raise InputError(f"--report needs a name that ends in .html, not {report!r}.")
@@ -113,9 +113,9 @@ def _table(players: list[str], rules: str | None, assignments: list[str], round_
     """The rules asked for, or else those of the first policy file; and by default a seat for each player."""
     from trash_agents.catalog import recorded_rules
     from trash_env import InputError, make_rules
-    from trash_env.files import read_toml
     from trash_env.rules import MAX_PLAYERS, PRESETS
-    from trash_env.settings import canonical
+    from trash_env.support.files import read_toml
+    from trash_env.support.settings import canonical
 
     options = rule_options(assignments)
     recorded = None if rules else next(filter(None, map(recorded_rules, players)), None)

@@ -32,8 +32,8 @@ def play(
     from trash_app.computers import LEVELS, Computers
     from trash_app.console import show_notices
     from trash_env import InputError
-    from trash_env.seeds import checked_seed
-    from trash_env.settings import choose, count_between
+    from trash_env.core.seeds import checked_seed
+    from trash_env.support.settings import choose, count_between
 
     show_notices()
     if terminal and port is not None:

@@ -18,7 +18,7 @@ def recipe(
     from trash_agents.training.recipe_text import commented_recipe, summary
     from trash_app.console import command_line, plain
     from trash_env.errors import InputError
-    from trash_env.files import is_file, write_atomically
+    from trash_env.support.files import is_file, write_atomically
 
     if name is None and out is None:
         for each in shipped_names():

@@ -97,7 +97,7 @@ def _deal_lines(found: "Solution") -> list[str]:
 
 def _position_lines(found: "PositionSolution") -> list[str]:
     from trash_agents.solver.values import TIE
-    from trash_env.actions import ACTION_NAMES
+    from trash_env.core.actions import ACTION_NAMES
 
     lines = ["A is to move.", "  action   wins the round  wins the match"]
     for action, round_, match in found.actions:

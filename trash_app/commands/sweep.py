@@ -25,7 +25,7 @@ def sweep(
     from trash_agents.training.sweep_summary import summarise
     from trash_agents.training.workers import run_locally, run_on_cluster
     from trash_app.console import plain, show_notices
-    from trash_env.threads import thread_count
+    from trash_env.support.threads import thread_count
 
     show_notices()
     trials, processes = read_trials(config), thread_count(workers)

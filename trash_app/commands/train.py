@@ -26,7 +26,7 @@ def train(
     from trash_agents.training.launch import carry_out, plan_run
     from trash_agents.training.scoring import Score, score_name, score_text
     from trash_app.console import command_line, plain, progress_bar, show_notices
-    from trash_env.settings import canonical, parse_assignments
+    from trash_env.support.settings import canonical, parse_assignments
 
     show_notices()
     flags = {key: value for key, value in (("rules", rules), ("seed", seed)) if value is not None}

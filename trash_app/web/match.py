@@ -9,7 +9,7 @@ from trash_app.computers import choose_move
 from trash_app.narration import tell
 from trash_env import Event, Game, InputError, Policy, View
 from trash_env.cards import Card
-from trash_env.settings import Count, Settings, check_version, count_between
+from trash_env.support.settings import Count, Settings, check_version, count_between
 
 MATCH_FORMAT = "trash-env match"
 MATCH_VERSION = 1

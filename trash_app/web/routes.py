@@ -27,10 +27,10 @@ from trash_app.web.guards import OwnPageOnly, json_body
 from trash_app.web.match import PERSON, Match, Player, Stale
 from trash_app.web.store import Missing, Store
 from trash_env import Event, Game, InputError, Policy, Rules, make_rules
-from trash_env.record import InlineRules, Record
+from trash_env.core.seeds import MAX_SEED
+from trash_env.formats.record import InlineRules, Record
 from trash_env.rules import MAX_PLAYERS, PRESETS
-from trash_env.seeds import MAX_SEED
-from trash_env.settings import Settings
+from trash_env.support.settings import Settings
 
 STATIC = Path(__file__).with_name("static")
 MAX_REQUEST_BYTES = 10_000

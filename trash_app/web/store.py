@@ -17,7 +17,7 @@ import platformdirs
 from trash_app.console import plain
 from trash_app.web.match import Match
 from trash_env import InputError
-from trash_env.files import parse_json, user_path
+from trash_env.support.files import parse_json, user_path
 
 DATA_VARIABLE = "TRASH_ENV_DATA_DIR"
 MAX_MATCHES = 200

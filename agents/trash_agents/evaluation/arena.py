@@ -15,14 +15,14 @@ from trash_agents.evaluation.rotation import Played, Rotation
 from trash_agents.evaluation.tally import Tally
 from trash_agents.policy import ValueFunction
 from trash_agents.solver import ExactValues, is_solved
+from trash_env.core.seeds import checked_seed
+from trash_env.core.state import DEFAULT_MAX_TURNS
 from trash_env.errors import InputError
-from trash_env.files import PathLike
 from trash_env.policy import Policy, find_policy
 from trash_env.rules import MAX_PLAYERS, PRESETS, Rules, RulesLike, make_rules
-from trash_env.seeds import checked_seed
-from trash_env.settings import canonical, count_between
-from trash_env.state import DEFAULT_MAX_TURNS
-from trash_env.threads import thread_count
+from trash_env.support.files import PathLike
+from trash_env.support.settings import canonical, count_between
+from trash_env.support.threads import thread_count
 
 Player = Policy | PathLike
 

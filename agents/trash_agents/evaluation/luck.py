@@ -7,11 +7,11 @@ import numpy as np
 
 from trash_agents.evaluation.tally import Doubles
 from trash_agents.policy import ValueFunction
-from trash_env import engine
+from trash_env.core import engine
+from trash_env.core.branches import Branches, branches
+from trash_env.core.state import Int8s, Ints, States
 from trash_env.errors import InputError
-from trash_env.jit import kernel
-from trash_env.lookahead import Branches, branches
-from trash_env.state import Int8s, Ints, States
+from trash_env.support.jit import kernel
 
 
 def outlooks(observations: Int8s, seats: Int8s, turns: Ints, values: ValueFunction, players: int) -> Doubles:

@@ -8,10 +8,10 @@ import numpy as np
 from trash_agents.evaluation.tally import Doubles
 from trash_agents.solver.reading import stock_has_run_out
 from trash_agents.solver.values import TIE, ExactValues
-from trash_env.actions import ACTION_NAMES
-from trash_env.observation import observe_movers
-from trash_env.render import table_text
-from trash_env.state import FIRST_SLOT, Ints, States
+from trash_env.core.actions import ACTION_NAMES
+from trash_env.core.observation import observe_movers
+from trash_env.core.state import FIRST_SLOT, Ints, States
+from trash_env.render.text import table_text
 from trash_env.view import View, view_of
 
 KINDS = ("leaving a usable discard", "taking a usable discard", "placing a wild")

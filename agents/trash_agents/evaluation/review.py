@@ -10,12 +10,12 @@ import numpy as np
 from trash_agents.evaluation.luck import branch_outlooks, card_luck, final_scores, outlooks
 from trash_agents.evaluation.tally import Doubles
 from trash_agents.policy import ValueFunction
-from trash_env import engine
+from trash_env.core import engine
+from trash_env.core.branches import NO_BRANCH, branches
+from trash_env.core.observation import observe_movers
+from trash_env.core.state import LIFTED, OVER, REVEAL, Ints, States
 from trash_env.game import Game, states_of
-from trash_env.jit import kernel
-from trash_env.lookahead import NO_BRANCH, branches
-from trash_env.observation import observe_movers
-from trash_env.state import LIFTED, OVER, REVEAL, Ints, States
+from trash_env.support.jit import kernel
 
 _NO_COST = 1e-11
 

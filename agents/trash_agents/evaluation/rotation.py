@@ -11,16 +11,16 @@ from trash_agents.evaluation.marks import Marker
 from trash_agents.evaluation.tally import Doubles
 from trash_agents.policy import ValueFunction
 from trash_agents.solver import ExactValues
-from trash_env import engine
-from trash_env.dealing import start_games
-from trash_env.jit import kernel
-from trash_env.lookahead import step_to_stop
-from trash_env.observation import empty_decisions, write_decision
+from trash_env.core import engine
+from trash_env.core.branches import step_to_stop
+from trash_env.core.dealing import start_games
+from trash_env.core.observation import empty_decisions, write_decision
+from trash_env.core.seeds import game_seeds
+from trash_env.core.state import LIFTED, OVER, Int8s, Ints, Seeds, States, new_states
+from trash_env.opponents.seating import decision_noise, play_policies
 from trash_env.policy import Policy, ask
 from trash_env.rules import Rules
-from trash_env.seating import decision_noise, play_policies
-from trash_env.seeds import game_seeds
-from trash_env.state import LIFTED, OVER, Int8s, Ints, Seeds, States, new_states
+from trash_env.support.jit import kernel
 
 
 class Played(NamedTuple):

@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trash_env.cards import N_RANKS
-from trash_env.jit import inlined, kernel
-from trash_env.observation import (
+from trash_env.core.observation import (
     AT_PHASE,
     AT_RESTOCK,
     AT_SEATS,
@@ -19,8 +18,7 @@ from trash_env.observation import (
     AT_WINNER,
     can_use_slot,
 )
-from trash_env.rules import MAX_PLAYERS, MAX_SLOTS, Rules
-from trash_env.state import (
+from trash_env.core.state import (
     EMPTY,
     FAILED,
     FINISHED,
@@ -41,6 +39,8 @@ from trash_env.state import (
     Int8s,
     Ints,
 )
+from trash_env.rules import MAX_PLAYERS, MAX_SLOTS, Rules
+from trash_env.support.jit import inlined, kernel
 
 # A seat's features: these numbers, three one-hot groups, then four histograms over the count of copies.
 USEFUL_SHARE, WILD_SHARE, HIDDEN_SHARE, OPEN_SHARE, HAS_EMPTY, MUST_FLIP, HAS_FINISHED = range(7)

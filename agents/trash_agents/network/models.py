@@ -4,9 +4,9 @@ from itertools import pairwise
 
 from trash_agents.network.features import HAS_WON, Table
 from trash_agents.network.ops import Layers, Ops, Tensor, Weights, layer_shapes
-from trash_env.observation import observation_size
+from trash_env.core.observation import observation_size
+from trash_env.core.state import N_ACTIONS
 from trash_env.rules import Rules
-from trash_env.state import N_ACTIONS
 
 # A lone player's values are turns, and a network likes numbers near 1.
 ROUND_TURNS = 10.0

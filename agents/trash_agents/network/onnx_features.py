@@ -7,9 +7,8 @@ import numpy as np
 from trash_agents.network.features import PHASE_COLUMNS, RANK_SCALE, USEFUL_SCALE, WILD_SCALE, Table
 from trash_agents.network.onnx_graph import Node
 from trash_env.cards import N_RANKS
-from trash_env.observation import AT_PHASE, AT_RESTOCK, AT_SEATS, AT_TOP, AT_UNSEEN, AT_WINNER
-from trash_env.rules import MAX_PLAYERS, MAX_SLOTS
-from trash_env.state import (
+from trash_env.core.observation import AT_PHASE, AT_RESTOCK, AT_SEATS, AT_TOP, AT_UNSEEN, AT_WINNER
+from trash_env.core.state import (
     EMPTY,
     FACE_DOWN,
     FAILED,
@@ -23,6 +22,7 @@ from trash_env.state import (
     STANDING,
     TURN,
 )
+from trash_env.rules import MAX_PLAYERS, MAX_SLOTS
 
 
 def graph_features(observations: Node, table: Table) -> tuple[Node, Node]:

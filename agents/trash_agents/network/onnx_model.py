@@ -8,8 +8,8 @@ from trash_agents.network.models import LookaheadNetwork, Mlp
 from trash_agents.network.onnx_features import graph_features
 from trash_agents.network.onnx_graph import Graph, Node
 from trash_agents.network.policy_file import PolicyFile
-from trash_env.observation import observation_size
-from trash_env.state import N_ACTIONS
+from trash_env.core.observation import observation_size
+from trash_env.core.state import N_ACTIONS
 
 # Pinned: the newest versions are ahead of what runtimes load.
 OPSET, IR_VERSION = 17, 9

@@ -6,10 +6,10 @@ import onnxruntime
 
 from trash_agents.network.players import NetworkPolicy
 from trash_agents.network.policy_file import MAX_POLICY_BYTES, PolicyInfo
+from trash_env.core.observation import observation_size
+from trash_env.core.state import N_ACTIONS, Floats, Int8s
 from trash_env.errors import InputError
-from trash_env.files import PathLike, read_bytes
-from trash_env.observation import observation_size
-from trash_env.state import N_ACTIONS, Floats, Int8s
+from trash_env.support.files import PathLike, read_bytes
 
 
 class OnnxPolicy(NetworkPolicy):

@@ -9,8 +9,8 @@ from trash_agents.network.models import LookaheadNetwork, Mlp
 from trash_agents.network.ops import NumpyOps, Tensor
 from trash_agents.network.policy_file import PolicyFile
 from trash_agents.policy import BasePolicy
+from trash_env.core.state import Floats, Int8s, Ints, Seeds
 from trash_env.rules import Rules
-from trash_env.state import Floats, Int8s, Ints, Seeds
 
 # Seat-rows a pass: small enough for every layer to stay in the processor's cache.
 _CHUNK = 1024

@@ -11,12 +11,12 @@ from safetensors import SafetensorError
 
 from trash_agents.network.features import Table
 from trash_agents.network.models import LookaheadNetwork, Mlp
+from trash_env.core.observation import OBSERVATION_VERSION
+from trash_env.core.state import Floats
 from trash_env.errors import InputError
-from trash_env.files import PathLike, parse_json, read_bytes, write_atomically
-from trash_env.observation import OBSERVATION_VERSION
-from trash_env.record import InlineRules
-from trash_env.settings import Count, Settings, check_version
-from trash_env.state import Floats
+from trash_env.formats.record import InlineRules
+from trash_env.support.files import PathLike, parse_json, read_bytes, write_atomically
+from trash_env.support.settings import Count, Settings, check_version
 
 POLICY_FORMAT = "trash-env policy"
 POLICY_VERSION = 1

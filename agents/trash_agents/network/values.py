@@ -5,12 +5,12 @@ from numpy.typing import NDArray
 
 from trash_agents.network.models import ROUND_TURNS
 from trash_agents.network.players import LookaheadPolicy
-from trash_env.dealing import deal_games
-from trash_env.engine import next_to_start
-from trash_env.jit import inlined, kernel, subroutine
-from trash_env.observation import AT_FIRST, AT_SEATS, observe_movers
+from trash_env.core.dealing import deal_games
+from trash_env.core.engine import next_to_start
+from trash_env.core.observation import AT_FIRST, AT_SEATS, observe_movers
+from trash_env.core.state import SEAT_WIDTH, SIZE, Floats, Int8s, Ints, State, States, new_states
 from trash_env.rules import make_rules
-from trash_env.state import SEAT_WIDTH, SIZE, Floats, Int8s, Ints, State, States, new_states
+from trash_env.support.jit import inlined, kernel, subroutine
 
 Doubles = NDArray[np.float64]
 

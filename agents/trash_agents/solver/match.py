@@ -10,12 +10,12 @@ from trash_agents.solver.reading import best_for_the_match, list_options
 from trash_agents.solver.scope import PLAYS, Pack, Style, opponent_style, require_solved
 from trash_agents.solver.solution import ActionValue, PositionSolution, Solution
 from trash_agents.solver.table import FIRST_ROW, PositionTable
-from trash_env.dealing import checked_options
+from trash_env.core.dealing import checked_options
+from trash_env.core.state import N_ACTIONS, Ints
 from trash_env.errors import InputError
 from trash_env.position import PositionLike, read_position
 from trash_env.rules import Rules, RulesLike, make_rules
-from trash_env.settings import choose
-from trash_env.state import N_ACTIONS, Ints
+from trash_env.support.settings import choose
 
 Progress = Callable[[float], None]
 

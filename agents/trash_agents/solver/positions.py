@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trash_agents.solver.scope import AT_RANDOM, BEST, SCARCEST
-from trash_env.jit import inlined, subroutine
+from trash_env.core.state import Ints
 from trash_env.rules import MAX_SLOTS
-from trash_env.state import Ints
+from trash_env.support.jit import inlined, subroutine
 
 Doubles = NDArray[np.float64]
 

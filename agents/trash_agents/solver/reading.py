@@ -14,8 +14,7 @@ from trash_agents.solver.positions import (
     one_slot,
 )
 from trash_env.cards import JACK, N_RANKS
-from trash_env.jit import inlined, kernel
-from trash_env.observation import (
+from trash_env.core.observation import (
     AT_FIRST,
     AT_PHASE,
     AT_RESTOCK,
@@ -26,8 +25,7 @@ from trash_env.observation import (
     AT_UNSEEN,
     can_use_slot,
 )
-from trash_env.rules import MAX_SLOTS, Rules
-from trash_env.state import (
+from trash_env.core.state import (
     DRAW,
     FACE_DOWN,
     FIRST_SLOT,
@@ -40,6 +38,8 @@ from trash_env.state import (
     Int8s,
     Ints,
 )
+from trash_env.rules import MAX_SLOTS, Rules
+from trash_env.support.jit import inlined, kernel
 
 ROW, ACTION, NEXT_KEY, DEAD = range(4)
 

@@ -6,7 +6,7 @@ from trash_agents.bots import BOTS
 from trash_env.cards import JACK
 from trash_env.errors import InputError
 from trash_env.rules import Rules, assignments, make_rules
-from trash_env.settings import choose
+from trash_env.support.settings import choose
 
 _FREE_OPTIONS = ("layout", "shrink", "wilds", "jokers", "locked_wilds", "next_first")
 

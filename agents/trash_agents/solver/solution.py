@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from trash_agents.solver.positions import Doubles
-from trash_env.actions import ACTION_NAMES
+from trash_env.core.actions import ACTION_NAMES
 from trash_env.rules import Rules
 
 

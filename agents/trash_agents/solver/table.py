@@ -23,8 +23,8 @@ from trash_agents.solver.positions import (
     open_slots,
 )
 from trash_agents.solver.scope import Pack, Style
-from trash_env.jit import inlined, kernel
-from trash_env.state import Ints
+from trash_env.core.state import Ints
+from trash_env.support.jit import inlined, kernel
 
 _LONGEST_BLOCK = 64
 # Every finished round shares one of two constant blocks.

@@ -10,7 +10,7 @@ from trash_agents.extras import require
 from trash_agents.training.recipe import DEFAULT_RECIPE, Recipe, changed, find_config, read_recipe
 from trash_agents.training.run_folder import History, RunFolder, default_folder
 from trash_env.errors import InputError
-from trash_env.files import PathLike
+from trash_env.support.files import PathLike
 
 _FREE_TO_CHANGE = {"steps", "device", "threads", "progress"}
 

@@ -19,8 +19,8 @@ from trash_agents.training.trainer import (
     restore_learning,
     to_numpy,
 )
-from trash_env.settings import canonical
-from trash_env.state import Floats, Int8s, Ints
+from trash_env.core.state import Floats, Int8s, Ints
+from trash_env.support.settings import canonical
 
 
 class LookaheadTrainer:

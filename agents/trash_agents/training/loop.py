@@ -20,8 +20,8 @@ from trash_agents.training.run_folder import History, RunFolder, versions
 from trash_agents.training.scoring import score_of
 from trash_agents.training.trainer import Trainer, schedule
 from trash_env.errors import InputError
-from trash_env.files import write_atomically
-from trash_env.threads import thread_count
+from trash_env.support.files import write_atomically
+from trash_env.support.threads import thread_count
 
 
 class Run:

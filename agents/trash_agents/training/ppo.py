@@ -25,10 +25,10 @@ from trash_agents.training.trainer import (
     under,
 )
 from trash_agents.training.vec_env import TrashVecEnv
-from trash_env.learners import Learners
+from trash_env.core.state import DEFAULT_MAX_TURNS, Floats
+from trash_env.opponents.learners import Learners
 from trash_env.rules import make_rules
-from trash_env.settings import canonical
-from trash_env.state import DEFAULT_MAX_TURNS, Floats
+from trash_env.support.settings import canonical
 
 # Most entries of an observation lie between 0 and 4.
 _INPUT_SCALE = 0.25

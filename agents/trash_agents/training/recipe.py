@@ -9,11 +9,11 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from trash_agents.network.policy_file import Hidden, Width
 from trash_env.errors import InputError
-from trash_env.files import PathLike, is_file, read_toml, user_path
-from trash_env.record import Seed
+from trash_env.formats.record import Seed
+from trash_env.opponents.seating import MAX_POLICIES
 from trash_env.rules import Rules, make_rules
-from trash_env.seating import MAX_POLICIES
-from trash_env.settings import Count, Settings, canonical, check_version, choose, named
+from trash_env.support.files import PathLike, is_file, read_toml, user_path
+from trash_env.support.settings import Count, Settings, canonical, check_version, choose, named
 
 RECIPE_VERSION = 1
 DEFAULT_RECIPE = "classic"

@@ -3,9 +3,9 @@
 import tomli_w
 
 from trash_agents.training.recipe import find_config, read_recipe
-from trash_env.files import MAX_TEXT_BYTES, decode, read_bytes
 from trash_env.rules import Rules
-from trash_env.settings import Settings
+from trash_env.support.files import MAX_TEXT_BYTES, decode, read_bytes
+from trash_env.support.settings import Settings
 
 
 def summary(config: str) -> str:

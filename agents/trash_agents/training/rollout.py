@@ -7,13 +7,11 @@ import numpy as np
 
 from trash_agents.network.models import ROUND_TURNS
 from trash_agents.training.recipe import Lookahead
-from trash_env.actions import bits_of
-from trash_env.dealing import deal_games
-from trash_env.lookahead import NO_BRANCH, Branches, branches, step_to_stop
-from trash_env.observation import AT_PHASE, AT_SEATS, AT_WINNER, observe_movers
-from trash_env.policy import Policy, ask
-from trash_env.rules import Rules
-from trash_env.state import (
+from trash_env.core.actions import bits_of
+from trash_env.core.branches import NO_BRANCH, Branches, branches, step_to_stop
+from trash_env.core.dealing import deal_games
+from trash_env.core.observation import AT_PHASE, AT_SEATS, AT_WINNER, observe_movers
+from trash_env.core.state import (
     FINISHED,
     N_ACTIONS,
     OVER,
@@ -26,6 +24,8 @@ from trash_env.state import (
     Ints,
     new_states,
 )
+from trash_env.policy import Policy, ask
+from trash_env.rules import Rules
 
 Outlook = Callable[[Int8s, Ints], Floats]
 """From observations and the learner's seat in each, to `LookaheadNetwork.round_outlook`."""

@@ -17,8 +17,8 @@ import tomli_w
 from trash_agents.catalog import POLICY_IN_RUN
 from trash_agents.network.policy_file import METADATA_KEY, read_tensors, write_tensors
 from trash_env.errors import InputError
-from trash_env.files import PathLike, is_file, read_json, user_path, write_atomically
-from trash_env.settings import check_version
+from trash_env.support.files import PathLike, is_file, read_json, user_path, write_atomically
+from trash_env.support.settings import check_version
 
 RUN_FORMAT = "trash-env run"
 RUN_VERSION = 1

@@ -11,11 +11,11 @@ import torch
 
 from trash_agents.network.policy_file import MAX_POLICY_BYTES, PolicyFile, PolicyInfo
 from trash_agents.training.trainer import to_numpy
+from trash_env.core.observation import observation_size
+from trash_env.core.state import Floats
 from trash_env.errors import InputError
-from trash_env.files import PathLike, parse_json, read_bytes
-from trash_env.observation import observation_size
 from trash_env.rules import MAX_PLAYERS, Rules
-from trash_env.state import Floats
+from trash_env.support.files import PathLike, parse_json, read_bytes
 
 _HIDDEN_WEIGHT = re.compile(r"mlp_extractor\.policy_net\.(\d+)\.weight")
 

@@ -18,9 +18,9 @@ from trash_agents.training.recipe import DEFAULT_RECIPE, SHIPPED, Recipe, find_c
 from trash_agents.training.run_folder import RunFolder
 from trash_agents.training.scoring import Score, score_of
 from trash_env.errors import InputError
-from trash_env.files import PathLike, is_file, read_json, read_toml, write_atomically
-from trash_env.record import Seed
-from trash_env.settings import Count, Settings, canonical, check_version
+from trash_env.formats.record import Seed
+from trash_env.support.files import PathLike, is_file, read_json, read_toml, write_atomically
+from trash_env.support.settings import Count, Settings, canonical, check_version
 
 SWEEP_VERSION = 1
 MAX_TRIALS = 10_000

@@ -12,8 +12,8 @@ from trash_agents.evaluation.tally import student_t95
 from trash_agents.training.plots import sweep_plot
 from trash_agents.training.scoring import Score, score_name
 from trash_agents.training.sweep import Trial
-from trash_env.files import write_atomically
 from trash_env.rules import Rules
+from trash_env.support.files import write_atomically
 
 
 class Row(NamedTuple):

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from trash_agents.network.policy_file import PolicyInfo
+from trash_env.core.state import Floats, States
 from trash_env.errors import InputError
-from trash_env.state import Floats, States
 
 Tensors = dict[str, Any]
 

@@ -6,18 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trash_env import engine
-from trash_env.actions import checked_actions, refuse_illegal
-from trash_env.dealing import start_games
-from trash_env.errors import InputError
-from trash_env.jit import inlined, kernel
-from trash_env.observation import empty_decisions, write_mask, write_observation
-from trash_env.policy import Policy
-from trash_env.rules import Rules
-from trash_env.seating import CALLER, play_policies
-from trash_env.seeds import LEARNER_SEAT, below, derive
-from trash_env.settings import count_between
-from trash_env.state import (
+from trash_env.core import engine
+from trash_env.core.actions import checked_actions, refuse_illegal
+from trash_env.core.dealing import start_games
+from trash_env.core.observation import empty_decisions, write_mask, write_observation
+from trash_env.core.seeds import LEARNER_SEAT, below, derive
+from trash_env.core.state import (
     DRAW,
     N_ACTIONS,
     NOBODY,
@@ -31,6 +25,12 @@ from trash_env.state import (
     States,
     new_states,
 )
+from trash_env.errors import InputError
+from trash_env.opponents.seating import CALLER, play_policies
+from trash_env.policy import Policy
+from trash_env.rules import Rules
+from trash_env.support.jit import inlined, kernel
+from trash_env.support.settings import count_between
 
 
 class Outcome(NamedTuple):

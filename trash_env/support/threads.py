@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from trash_env.settings import count_between
+from trash_env.support.settings import count_between
 
 MAX_THREADS = 1024
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from trash_env.card_art import CARD_HEIGHT, CARD_WIDTH, GOLD, back, face, font, outline
-from trash_env.render import seat_names, status_line
+from trash_env.render.card_art import CARD_HEIGHT, CARD_WIDTH, GOLD, back, face, font, outline
+from trash_env.render.text import seat_names, status_line
 from trash_env.view import Layout, Slot, View
 
 _GAP, _PADDING, _RAIL, _MARGIN = 8, 12, 14, 30

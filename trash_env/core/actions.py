@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from trash_env.core.state import N_ACTIONS, Int8s, Ints
 from trash_env.errors import IllegalMove, InputError
-from trash_env.jit import kernel
-from trash_env.settings import choose
-from trash_env.state import N_ACTIONS, Int8s, Ints
+from trash_env.support.jit import kernel
+from trash_env.support.settings import choose
 
 ACTION_NAMES = ("draw", "take", *(f"slot {slot}" for slot in range(1, 11)))
 

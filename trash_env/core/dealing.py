@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from trash_env import engine
 from trash_env.cards import RANK_BITS, RANKS, fresh_deck, parse_rank
+from trash_env.core import engine
+from trash_env.core.state import SIZE, Int8s, Seeds, States
 from trash_env.errors import InputError
-from trash_env.jit import kernel
 from trash_env.rules import Rules
-from trash_env.settings import choose, count_between
-from trash_env.state import SIZE, Int8s, Seeds, States
+from trash_env.support.jit import kernel
+from trash_env.support.settings import choose, count_between
 
 OPTIONS = ("deck", "sizes", "first")
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from trash_env.cards import N_RANKS
 from trash_env.rules import MAX_DECKS, MAX_PLAYERS, MAX_SLOTS, Rules
-from trash_env.settings import count_between
+from trash_env.support.settings import count_between
 
 Int8s = NDArray[np.int8]
 Ints = NDArray[np.int64]

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trash_env import engine
-from trash_env.jit import inlined, kernel
-from trash_env.observation import empty_decisions, write_mask, write_observation
+from trash_env.core import engine
+from trash_env.core.observation import empty_decisions, write_mask, write_observation
+from trash_env.core.seeds import NOISE, derive
+from trash_env.core.state import OPEN, OVER, Int8s, Ints, Seeds, State, States
 from trash_env.policy import Policy, ask
-from trash_env.seeds import NOISE, derive
-from trash_env.state import OPEN, OVER, Int8s, Ints, Seeds, State, States
+from trash_env.support.jit import inlined, kernel
 
 CALLER = -1
 MAX_POLICIES = 127  # a seating is int8

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from trash_env.core.seeds import MAX_SEED
+from trash_env.core.state import DEFAULT_MAX_TURNS
 from trash_env.rules import Rules, rules_from_data
-from trash_env.seeds import MAX_SEED
-from trash_env.settings import Count, Settings, check_version
-from trash_env.state import DEFAULT_MAX_TURNS
+from trash_env.support.settings import Count, Settings, check_version
 
 RECORD_FORMAT = "trash-env game"
 RECORD_VERSION = 1

@@ -3,12 +3,8 @@
 import numpy as np
 
 from trash_env.cards import JACK, JOKER, N_RANKS, RANK_BITS
-from trash_env.engine import legal_bits, top_discard
-from trash_env.errors import InputError
-from trash_env.intrinsics import copy_bytes, natural
-from trash_env.jit import inlined, kernel
-from trash_env.rules import MAX_DECKS, MAX_PLAYERS, MAX_SLOTS
-from trash_env.state import (
+from trash_env.core.engine import legal_bits, top_discard
+from trash_env.core.state import (
     EMPTY,
     FACE_DOWN,
     FAILED,
@@ -26,6 +22,10 @@ from trash_env.state import (
     State,
     States,
 )
+from trash_env.errors import InputError
+from trash_env.rules import MAX_DECKS, MAX_PLAYERS, MAX_SLOTS
+from trash_env.support.intrinsics import copy_bytes, natural
+from trash_env.support.jit import inlined, kernel
 
 OBSERVATION_VERSION = 0
 

@@ -8,22 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trash_env import engine
 from trash_env.cards import JACK, N_RANKS, RANK_BITS
-from trash_env.jit import inlined, kernel, subroutine
-from trash_env.observation import observation_size, write_observation
-from trash_env.state import (
-    IN_PLACE,
-    LIFTED,
-    OVER,
-    ROUND_OVER,
-    UNSEEN,
-    Bools,
-    Int8s,
-    Ints,
-    State,
-    States,
-)
+from trash_env.core import engine
+from trash_env.core.observation import observation_size, write_observation
+from trash_env.core.state import IN_PLACE, LIFTED, OVER, ROUND_OVER, UNSEEN, Bools, Int8s, Ints, State, States
+from trash_env.support.jit import inlined, kernel, subroutine
 
 NO_BRANCH = -1
 

@@ -7,10 +7,10 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from trash_env.cards import parse_rank
+from trash_env.core.state import MAX_CARDS
 from trash_env.errors import InputError
 from trash_env.rules import MAX_PLAYERS, MAX_SLOTS, Rules, rules_from_data
-from trash_env.settings import Count, Settings, canonical, check_version
-from trash_env.state import MAX_CARDS
+from trash_env.support.settings import Count, Settings, canonical, check_version
 
 POSITION_FORMAT = "trash-env position"
 POSITION_VERSION = 1

@@ -7,11 +7,8 @@ moves or turns up one card. Nothing here checks its input: see `legal_bits`.
 import numpy as np
 
 from trash_env.cards import JACK, JOKER, N_RANKS, NO_CARD, RANK_BITS, fresh_deck
-from trash_env.intrinsics import copy_bytes, natural
-from trash_env.jit import inlined, subroutine
-from trash_env.rules import MAX_DECKS, MAX_SLOTS
-from trash_env.seeds import NEXT_GAME, derive, shuffle
-from trash_env.state import (
+from trash_env.core.seeds import NEXT_GAME, derive, shuffle
+from trash_env.core.state import (
     ABSENT,
     DISCARD,
     DRAW,
@@ -50,6 +47,9 @@ from trash_env.state import (
     WINNER_STARTS,
     State,
 )
+from trash_env.rules import MAX_DECKS, MAX_SLOTS
+from trash_env.support.intrinsics import copy_bytes, natural
+from trash_env.support.jit import inlined, subroutine
 
 _FRESH_DECKS = np.array(
     [np.resize(fresh_deck(MAX_DECKS, jokers), MAX_CARDS) for jokers in (False, True)], "i1"

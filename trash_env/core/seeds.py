@@ -4,10 +4,10 @@ import secrets
 
 import numpy as np
 
-from trash_env.intrinsics import natural
-from trash_env.jit import inlined, subroutine
-from trash_env.settings import count_between
-from trash_env.state import Int8s, Seeds
+from trash_env.core.state import Int8s, Seeds
+from trash_env.support.intrinsics import natural
+from trash_env.support.jit import inlined, subroutine
+from trash_env.support.settings import count_between
 
 MAX_SEED = 2**64 - 1
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)

@@ -1,15 +1,9 @@
-"""The render modes, and the table as plain text."""
+"""The table as plain text."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from trash_env.cards import Card
-from trash_env.settings import choose
-from trash_env.state import States
-from trash_env.view import Slot, View, view_of
-
-RENDER_MODES = ("ansi", "human", "rgb_array")
-RENDER_FPS = 2
+from trash_env.view import Slot, View
 
 _DOING = {
     "turn": "draws or takes the discard",
@@ -20,21 +14,6 @@ _DOING = {
     "redraw": "draws again",
     "reveal": "turns up the face-down cards",
 }
-
-
-def checked_render_mode(mode: str | None) -> str | None:
-    return None if mode is None else choose(mode, RENDER_MODES, "render_mode")
-
-
-def render_game(states: States, index: int, mode: str | None) -> Any:
-    """Text for `ansi` and pixels for `rgb_array`; `human` prints the text."""
-    if mode == "rgb_array":
-        from trash_env.picture import draw_table  # Pillow is slow to import
-
-        return draw_table(view_of(states, index))
-    if mode == "human":
-        print(table_text(view_of(states, index)), end="\n\n")
-    return table_text(view_of(states, index)) if mode == "ansi" else None
 
 
 def seat_names(players: int) -> list[str]:

@@ -1,0 +1,1 @@
+"""Games in which policies fill some of the seats."""

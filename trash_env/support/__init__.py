@@ -1,0 +1,1 @@
+"""Files, settings, versions, array types and compilation: nothing about cards."""
