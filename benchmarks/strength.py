@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import trash_agents
-from trash_agents.catalog import recorded_rules
+from trash_agents.loading import recorded_rules
 from trash_env import Rules, make_rules
 
 SEED = 2024

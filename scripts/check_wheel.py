@@ -24,7 +24,7 @@ MUST_SHIP = (
     "trash_agents/configs/classic.toml",
     "trash_agents/configs/sweeps/width.toml",
     "trash_app/web/static/index.html",
-    "trash_app/results_page.html",
+    "trash_app/report/page.html",
     "trash_env/py.typed",
     "trash_agents/py.typed",
     "trash_app/py.typed",

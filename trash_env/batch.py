@@ -15,7 +15,7 @@ from trash_env.core.seeds import checked_seed, game_seeds
 from trash_env.core.state import DEFAULT_MAX_TURNS, OVER, Bools, Floats, Int8s, Ints, States, new_states
 from trash_env.errors import InputError
 from trash_env.rules import RulesLike, make_rules
-from trash_env.support.intrinsics import natural
+from trash_env.support.intrinsics import non_negative
 from trash_env.support.jit import kernel
 from trash_env.support.threads import split_among_threads, thread_count
 
@@ -118,7 +118,7 @@ def _step(
     illegal: Bools,
 ) -> None:
     for index in range(start, stop):
-        game = states[natural(index)]
+        game = states[non_negative(index)]
         before = engine.score(game, 0) if game.players == 1 else 0.0
         if legal[index] >> actions[index] & 1:
             engine.play(game, actions[index])

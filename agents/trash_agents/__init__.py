@@ -4,9 +4,9 @@ The names in `__all__` are the public surface; the modules are internal.
 """
 
 from trash_agents.advice import advise
-from trash_agents.catalog import load
 from trash_agents.evaluation import evaluate
-from trash_agents.exporting import export
+from trash_agents.export.files import export
+from trash_agents.loading import load
 from trash_agents.solver import solve
 from trash_agents.training.launch import train
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from trash_agents import catalog
+from trash_agents.oracle import value_function
 from trash_env.core.actions import bits_of, checked_actions, refuse_illegal
 from trash_env.core.state import DRAW, FIRST_SLOT, TAKE, Int8s
 from trash_env.policy import Policy, find_policy
@@ -34,7 +34,7 @@ def advise(
     actions = checked_actions(find_policy(policy, table.rules).act(observations.copy(), masks.copy()), 1)
     refuse_illegal(actions, bits_of(masks), "the player to move")
     action = int(actions[0])
-    judge = catalog.value_function(table.rules)
+    judge = value_function(table.rules)
     value, alone = float(judge.values(observations)[0, 0]), table.rules.players == 1
     return Advice(
         observations[0],

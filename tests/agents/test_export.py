@@ -16,8 +16,8 @@ from sb3_contrib import MaskablePPO
 from tables import random_table
 
 import trash_agents
-from trash_agents.network import onnx_features
-from trash_agents.network.onnx_model import onnx_bytes
+from trash_agents.export import onnx_features
+from trash_agents.export.onnx_model import onnx_bytes
 from trash_agents.network.onnx_player import OnnxPolicy
 from trash_agents.network.players import policy_of
 from trash_env import InputError, make_rules

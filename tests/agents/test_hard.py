@@ -5,8 +5,8 @@ from networks import decisions
 from tables import PRESETS
 
 import trash_agents
-from trash_agents.catalog import value_function
 from trash_agents.network.shipped import WEIGHTS
+from trash_agents.oracle import value_function
 from trash_agents.training.recipe import Recipe, read_recipe
 from trash_env import make_rules
 from trash_env.core.observation import AT_HAND, AT_PHASE, AT_UNSEEN

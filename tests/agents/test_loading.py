@@ -14,8 +14,8 @@ from networks import decisions, random_policy
 from tables import SAMPLES
 
 import trash_agents
-from trash_agents.catalog import value_function
 from trash_agents.network.policy_file import PolicyFile
+from trash_agents.oracle import value_function
 from trash_env import InputError, make_rules
 
 

@@ -10,7 +10,7 @@ from tables import PRESETS, SAMPLES, any_appetite, any_seed, any_table, moments,
 
 from trash_app.cli import main
 from trash_app.narration import _SENTENCES, tell
-from trash_app.playthrough import playthrough
+from trash_app.terminal.playthrough import playthrough
 from trash_env import Game, IllegalMove, InputError
 
 RECORD = SAMPLES / "game.json"

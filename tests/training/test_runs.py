@@ -15,7 +15,7 @@ from tables import SAMPLES
 import trash_agents
 from trash_agents.network.policy_file import PolicyFile
 from trash_agents.training import loop
-from trash_agents.training.launch import carry_out, plan_run
+from trash_agents.training.launch import plan_run, run_plan
 from trash_agents.training.run_folder import RunFolder
 from trash_env import InputError
 
@@ -47,13 +47,13 @@ def test_a_run_folder_has_everything(run, tmp_path):
 def test_an_interrupted_run_ends_exactly_as_a_whole_one(tmp_path, settings):
     whole = trash_agents.train("classic", tmp_path / "whole", seed=3, **TINY, **settings)
     with pytest.raises(KeyboardInterrupt):
-        carry_out(
+        run_plan(
             plan_run("classic", tmp_path / "parts", TINY | settings | {"seed": 3}, False),
             press_ctrl_c_at(0.5),
         )
     assert not same_weights(whole, tmp_path / "parts")
     seen = []
-    carry_out(plan_run("classic", tmp_path / "parts", {}, True), seen.append)
+    run_plan(plan_run("classic", tmp_path / "parts", {}, True), seen.append)
     assert len(seen) == 3 and same_weights(whole, tmp_path / "parts")
 
 
@@ -66,7 +66,7 @@ def test_ctrl_c_says_how_to_go_on(run, monkeypatch):
 
 def train_and_report(folder, settings, began):
     plan = plan_run("classic", folder, settings, True)
-    carry_out(plan, lambda _: began.set())
+    run_plan(plan, lambda _: began.set())
 
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork to be quick")
@@ -127,7 +127,7 @@ def test_bad_settings_leave_no_folder(run, tmp_path):
 def test_stored_runs_still_resume(tmp_path, name):
     folder = shutil.copytree(SAMPLES / name, tmp_path / name)
     updates = []
-    carry_out(plan_run(None, folder, {"steps": 128 * 8}, True), updates.append)
+    run_plan(plan_run(None, folder, {"steps": 128 * 8}, True), updates.append)
     assert updates == [7 / 8, 1] and not same_weights(folder, SAMPLES / name)
 
 

@@ -9,9 +9,9 @@ from PIL import Image
 from tables import SAMPLES
 
 import trash_agents
+from trash_agents.sweeps.summary import over_seeds
+from trash_agents.sweeps.trials import read_trials
 from trash_agents.training.scoring import Score
-from trash_agents.training.sweep import read_trials
-from trash_agents.training.sweep_summary import over_seeds
 from trash_env import InputError
 
 FIXED = "".join(f"{key} = {value}\n" for key, value in TINY.items())

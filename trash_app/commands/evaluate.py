@@ -58,7 +58,7 @@ def evaluate(
     import trash_agents
     from trash_agents.evaluation.arena import DEFAULT_MATCHES, MAX_MATCHES, default_luck_free_matches
     from trash_agents.evaluation.schedule import lineups
-    from trash_app import results_text
+    from trash_app.report.text import say, show
     from trash_env import InputError
     from trash_env.core.seeds import checked_seed
     from trash_env.support.settings import count_between
@@ -101,17 +101,17 @@ def evaluate(
             json.dumps(found[0].to_json() if len(found) == 1 else {"results": [e.to_json() for e in found]})
         )
     else:
-        results_text.show(found)
+        show(found)
     if report is not None:
-        from trash_app.results_page import write_report
+        from trash_app.report.page import write_report
 
         written = write_report(report, found, _command(named, found[0], round_robin))
-        results_text.say(f"Wrote {written}", stderr=True)
+        say(f"Wrote {written}", stderr=True)
 
 
 def _table(players: list[str], rules: str | None, assignments: list[str], round_robin: bool) -> "Rules":
     """The rules asked for, or else those of the first policy file; and by default a seat for each player."""
-    from trash_agents.catalog import recorded_rules
+    from trash_agents.loading import recorded_rules
     from trash_env import InputError, make_rules
     from trash_env.rules import MAX_PLAYERS, PRESETS
     from trash_env.support.files import read_toml

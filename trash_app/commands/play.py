@@ -46,7 +46,7 @@ def play(
         computers.load("hard", table)
         level = level or "hard"
     if terminal:
-        from trash_app.terminal import play_in_terminal
+        from trash_app.terminal.match import play_in_terminal
 
         play_in_terminal(table, computers, level or "hard", first_seed)
         return
@@ -63,7 +63,7 @@ def play(
 
 
 def _table(rules: str | None, assignments: list[str] | None, hard: str | None) -> "Rules":
-    from trash_agents.catalog import recorded_rules
+    from trash_agents.loading import recorded_rules
     from trash_env import make_rules
 
     recorded = recorded_rules(hard) if hard is not None and rules is None else None

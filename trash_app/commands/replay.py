@@ -13,7 +13,7 @@ def replay(
 ) -> None:
     """Show a saved game move by move."""
     from trash_app.console import show_notices
-    from trash_app.playthrough import playthrough
+    from trash_app.terminal.playthrough import playthrough
     from trash_env import Game
 
     show_notices()

@@ -19,11 +19,11 @@ def sweep(
     from pathlib import Path
 
     from trash_agents.extras import require
+    from trash_agents.sweeps.summary import summarise
+    from trash_agents.sweeps.trials import read_trials
+    from trash_agents.sweeps.workers import run_locally, run_on_cluster
     from trash_agents.training.run_folder import RUNS, RunFolder
     from trash_agents.training.scoring import score_name, score_text
-    from trash_agents.training.sweep import read_trials
-    from trash_agents.training.sweep_summary import summarise
-    from trash_agents.training.workers import run_locally, run_on_cluster
     from trash_app.console import plain, show_notices
     from trash_env.support.threads import thread_count
 

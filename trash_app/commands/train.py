@@ -23,7 +23,7 @@ def train(
 ) -> None:
     """Train a policy from a recipe."""
     from trash_agents.evaluation.results import ceiling_against
-    from trash_agents.training.launch import carry_out, plan_run
+    from trash_agents.training.launch import plan_run, run_plan
     from trash_agents.training.scoring import Score, score_name, score_text
     from trash_app.console import command_line, plain, progress_bar, show_notices
     from trash_env.support.settings import canonical, parse_assignments
@@ -39,7 +39,7 @@ def train(
     )
     try:
         with progress_bar("Training") as on_progress:
-            history = carry_out(plan, on_progress)
+            history = run_plan(plan, on_progress)
     except KeyboardInterrupt:
         if plan.folder.has_run():
             print("\nStopped. To go on from the last checkpoint:")

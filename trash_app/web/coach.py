@@ -6,8 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
-from trash_agents.catalog import value_function
 from trash_agents.evaluation.review import action_values, chances_now, review_game
+from trash_agents.oracle import value_function
 from trash_agents.policy import ValueFunction
 from trash_env import Game, InputError, Rules
 from trash_env.core.observation import AT_UNSEEN

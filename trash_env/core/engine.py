@@ -48,7 +48,7 @@ from trash_env.core.state import (
     State,
 )
 from trash_env.rules import MAX_DECKS, MAX_SLOTS
-from trash_env.support.intrinsics import copy_bytes, natural
+from trash_env.support.intrinsics import copy_bytes, non_negative
 from trash_env.support.jit import inlined, subroutine
 
 _FRESH_DECKS = np.array(
@@ -61,7 +61,7 @@ _FRESH_DECKS = np.array(
 
 @inlined
 def mover(game: State) -> int:
-    return natural(game.seat)
+    return non_negative(game.seat)
 
 
 @inlined
@@ -220,7 +220,7 @@ def decide(game: State, action: int) -> None:
     elif game.phase == FLIP:
         _flip(game, action - FIRST_SLOT)
     else:
-        _place(game, natural(action - FIRST_SLOT))
+        _place(game, non_negative(action - FIRST_SLOT))
 
 
 @inlined
@@ -279,14 +279,14 @@ def turn_up(game: State, card: int) -> None:
 def _begin_turn(game: State, seat: int) -> None:
     game.seat = seat
     game.hand = NO_CARD
-    game.phase = FLIP if game.seats[natural(seat), FLIP_DUE] else TURN
+    game.phase = FLIP if game.seats[non_negative(seat), FLIP_DUE] else TURN
 
 
 @inlined
 def _draw(game: State) -> None:
     if game.stock_at == game.n_cards:
         _reshuffle(game)
-    game.hand = game.cards[natural(game.stock_at)]
+    game.hand = game.cards[non_negative(game.stock_at)]
     game.stock_at += 1
     game.phase = LIFTED_RESTOCK if game.reshuffles else LIFTED
 
@@ -353,7 +353,7 @@ def _place(game: State, slot: int) -> None:
 @inlined
 def _add_to_pile(game: State, card: int) -> None:
     # The pile grows into the part of `cards` that has been dealt or drawn.
-    game.cards[natural(game.pile_size)] = card
+    game.cards[non_negative(game.pile_size)] = card
     game.pile_size += 1
     game.counts[PILE, card & RANK_BITS] += 1
 

@@ -24,7 +24,7 @@ from trash_env.core.state import (
 )
 from trash_env.errors import InputError
 from trash_env.rules import MAX_DECKS, MAX_PLAYERS, MAX_SLOTS
-from trash_env.support.intrinsics import copy_bytes, natural
+from trash_env.support.intrinsics import copy_bytes, non_negative
 from trash_env.support.jit import inlined, kernel
 
 OBSERVATION_VERSION = 0
@@ -65,9 +65,9 @@ def _card_code(card: int) -> int:
 @inlined
 def write_observation(game: State, observer: int, out: Int8s, row: int) -> None:
     """Write what `observer` sees to out[row]."""
-    players, row = game.players, natural(row)
+    players, row = game.players, non_negative(row)
     # Read first and without branches: after each store of a byte, the compiler would read the game again.
-    phase, stock = game.phase, natural(game.n_cards - game.stock_at)
+    phase, stock = game.phase, non_negative(game.n_cards - game.stock_at)
     to_move, first = _counted_from(observer, game.seat, players), _counted_from(observer, game.first, players)
     winner = (game.winner != NOBODY) * (1 + _counted_from(observer, game.winner, players))
     hand, top = (phase < LIFTED) * _card_code(game.hand), _card_code(top_discard(game))

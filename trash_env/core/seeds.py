@@ -5,7 +5,7 @@ import secrets
 import numpy as np
 
 from trash_env.core.state import Int8s, Seeds
-from trash_env.support.intrinsics import natural
+from trash_env.support.intrinsics import non_negative
 from trash_env.support.jit import inlined, subroutine
 from trash_env.support.settings import count_between
 
@@ -50,6 +50,9 @@ def shuffle(cards: Int8s, start: int, stop: int, key: np.uint64) -> None:
         bits = derive(key, done)
         for step in range(3):
             if done + step <= last:
-                here, there = natural(start + done + step), natural(start + below(bits, done + step + 1))
+                here, there = (
+                    non_negative(start + done + step),
+                    non_negative(start + below(bits, done + step + 1)),
+                )
                 cards[here], cards[there] = cards[there], cards[here]
                 bits = (bits >> np.uint64(8)) * np.uint64(done + step + 1) << np.uint64(8)

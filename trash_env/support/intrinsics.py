@@ -46,7 +46,7 @@ def nonzero_bits(_: Any, source: Any, source_at: Any, count: Any) -> Any:
 
 
 @_intrinsic
-def natural(_: Any, number: Any) -> Any:
+def non_negative(_: Any, number: Any) -> Any:
     """The number, with a promise that it is not negative. numba then drops its test for a negative index."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from trash_agents import catalog
 from trash_agents.evaluation.marks import KINDS, Marker, Mistake, costliest
 from trash_agents.evaluation.results import Evaluation, KindMarks, Marks, PlayerResult, Score
 from trash_agents.evaluation.rotation import Played, Rotation
 from trash_agents.evaluation.tally import Tally
+from trash_agents.loading import load, recorded_rules
+from trash_agents.oracle import value_function
 from trash_agents.policy import ValueFunction
 from trash_agents.solver import ExactValues, is_solved
 from trash_env.core.seeds import checked_seed
@@ -71,7 +72,7 @@ def evaluate(
 
     judged, judge, exact = 0, None, None
     if luck_free:
-        judge = catalog.value_function(table) if values is None else values
+        judge = value_function(table) if values is None else values
         exact = ExactValues(table) if marks and is_solved(table) else None
         most = default_luck_free_matches(table) if luck_free_matches is None else luck_free_matches
         judged = min(deals, -(-count_between(most, 1, MAX_MATCHES, "luck_free_matches") // seats))
@@ -163,7 +164,7 @@ def _table_for(players: Sequence[Player], rules: RulesLike | None, options: dict
     if isinstance(players, str) or not isinstance(players, Sequence) or not 1 <= len(players) <= MAX_PLAYERS:
         raise InputError(f"Give a list of 1 to {MAX_PLAYERS} players, one for each seat.")
     if rules is None:
-        recorded = (catalog.recorded_rules(each) for each in players if isinstance(each, str | os.PathLike))
+        recorded = (recorded_rules(each) for each in players if isinstance(each, str | os.PathLike))
         rules = next(filter(None, recorded), "classic")
     is_preset = isinstance(rules, str) and canonical(rules) in PRESETS
     table = make_rules(rules, **({"players": len(players)} if is_preset else {}) | options)
@@ -176,7 +177,7 @@ def _table_for(players: Sequence[Player], rules: RulesLike | None, options: dict
 
 def _policies(players: Sequence[Player], rules: Rules, seed: int) -> list[Policy]:
     named = dict.fromkeys(each for each in players if isinstance(each, str | os.PathLike))
-    loaded: dict[Any, Policy] = {each: catalog.load(each, rules=rules, seed=seed) for each in named}
+    loaded: dict[Any, Policy] = {each: load(each, rules=rules, seed=seed) for each in named}
     return [
         loaded[each] if isinstance(each, str | os.PathLike) else find_policy(each, rules) for each in players
     ]

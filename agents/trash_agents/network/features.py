@@ -62,7 +62,7 @@ for _column, _phases in enumerate(PHASE_GROUPS):
     PHASE_COLUMNS[_phases, _column] = 1
 
 
-class Table(NamedTuple):
+class FeatureSpec(NamedTuple):
     """What the features need to know of the rules and of the network."""
 
     players: int
@@ -74,7 +74,7 @@ class Table(NamedTuple):
     bins: int
 
     @classmethod
-    def of(cls, rules: Rules, trained_on: Rules) -> "Table":
+    def of(cls, rules: Rules, trained_on: Rules) -> "FeatureSpec":
         wilds = sum(1 << rank for rank in rules.wild_ranks)
         counts = rules.copies[0], trained_on.copies[0] + 1
         return cls(rules.players, sum(rules.copies), wilds, rules.locked_wilds, rules.ace_finish, *counts)
@@ -88,7 +88,7 @@ class Table(NamedTuple):
         return BY_COPIES + self.bins
 
 
-def seat_features(observations: Int8s, table: Table, learners: Ints | None = None) -> Floats:
+def seat_features(observations: Int8s, table: FeatureSpec, learners: Ints | None = None) -> Floats:
     """Rows by seats by features. `learners` is the learner's seat in each row; by default, the observer."""
     out = np.zeros((len(observations), table.players, table.seat_width), np.float32)
     _describe_seats(
@@ -97,7 +97,7 @@ def seat_features(observations: Int8s, table: Table, learners: Ints | None = Non
     return out
 
 
-def slot_features(observations: Int8s, table: Table) -> Floats:
+def slot_features(observations: Int8s, table: FeatureSpec) -> Floats:
     """Rows by slots by features."""
     out = np.zeros((len(observations), MAX_SLOTS, table.slot_width), np.float32)
     _describe_slots(observations, table.players, table.locked_wilds, table.full_rank, table.bins, out)

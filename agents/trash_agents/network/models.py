@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from trash_agents.network.features import HAS_WON, Table
+from trash_agents.network.features import HAS_WON, FeatureSpec
 from trash_agents.network.ops import Layers, Ops, Tensor, Weights, layer_shapes
 from trash_env.core.observation import observation_size
 from trash_env.core.state import N_ACTIONS
@@ -40,7 +40,7 @@ class LookaheadNetwork(Layers):
         self.rules = rules
 
     @staticmethod
-    def shapes(table: Table, width: int) -> dict[str, tuple[int, ...]]:
+    def shapes(table: FeatureSpec, width: int) -> dict[str, tuple[int, ...]]:
         half = (width + 1) // 2
         return layer_shapes(
             {

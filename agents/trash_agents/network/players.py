@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from trash_agents.network.features import Table, seat_features, slot_features
+from trash_agents.network.features import FeatureSpec, seat_features, slot_features
 from trash_agents.network.models import LookaheadNetwork, Mlp
 from trash_agents.network.ops import NumpyOps, Tensor
 from trash_agents.network.policy_file import PolicyFile
@@ -56,7 +56,7 @@ class LookaheadPolicy(NetworkPolicy):
     def __init__(self, file: PolicyFile, rules: Rules) -> None:
         super().__init__(rules)
         self.file = file
-        self._table = Table.of(rules, file.info.rules)
+        self._table = FeatureSpec.of(rules, file.info.rules)
         self._network = LookaheadNetwork(NumpyOps(), file.weights, rules)
         self._precise = LookaheadNetwork(NumpyOps(), _doubled(file), rules)
 

@@ -9,7 +9,7 @@ import safetensors.numpy
 from pydantic import Field, model_validator
 from safetensors import SafetensorError
 
-from trash_agents.network.features import Table
+from trash_agents.network.features import FeatureSpec
 from trash_agents.network.models import LookaheadNetwork, Mlp
 from trash_env.core.observation import OBSERVATION_VERSION
 from trash_env.core.state import Floats
@@ -70,7 +70,7 @@ class PolicyInfo(Settings):
     def shapes(self) -> dict[str, tuple[int, ...]]:
         if self.architecture == "mlp":
             return Mlp.shapes(self.rules.players, self.hidden)
-        return LookaheadNetwork.shapes(Table.of(self.rules, self.rules), self.hidden[0])
+        return LookaheadNetwork.shapes(FeatureSpec.of(self.rules, self.rules), self.hidden[0])
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from trash_agents.catalog import load
 from trash_agents.extras import require
+from trash_agents.loading import load
 from trash_agents.training.recipe import DEFAULT_RECIPE, Recipe, changed, find_config, read_recipe
 from trash_agents.training.run_folder import History, RunFolder, default_folder
 from trash_env.errors import InputError
@@ -59,7 +59,7 @@ def _plan_resume(source: Path | None, folder: RunFolder, changes: Mapping[str, A
     return Plan(recipe, based_on, folder, True)
 
 
-def carry_out(plan: Plan, on_progress: Callable[[float], None] = lambda _: None) -> History:
+def run_plan(plan: Plan, on_progress: Callable[[float], None] = lambda _: None) -> History:
     from trash_agents.training.loop import Run
 
     # The trainer comes first, so that a recipe which it refuses leaves no folder behind.
@@ -79,5 +79,5 @@ def train(
 ) -> Path:
     """Train from a recipe, as `trash-env train` does, and return the run folder. Keywords change settings."""
     plan = plan_run(config, out, changes, resume)
-    carry_out(plan)
+    run_plan(plan)
     return plan.folder.path

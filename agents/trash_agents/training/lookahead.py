@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
-from trash_agents.catalog import load
-from trash_agents.network.features import Table, seat_features, slot_features
+from trash_agents.loading import load
+from trash_agents.network.features import FeatureSpec, seat_features, slot_features
 from trash_agents.network.models import LookaheadNetwork
 from trash_agents.network.policy_file import PolicyInfo
 from trash_agents.training.recipe import SELF, Recipe
@@ -29,7 +29,7 @@ class LookaheadTrainer:
         self.steps_per_update = self.settings.games * self.settings.horizon
         self.info = PolicyInfo(rules=self.rules, architecture="lookahead", hidden=(self.settings.width,))
         self.device = pick_device(recipe.device)
-        self.table = Table.of(self.rules, self.rules)
+        self.table = FeatureSpec.of(self.rules, self.rules)
         self.parameters = self._initial_parameters()
         self.network = LookaheadNetwork(TorchOps(), self.parameters, self.rules)
         self.optimiser = torch.optim.Adam(self.parameters.values(), betas=(0.9, 0.99), eps=1e-10, fused=True)

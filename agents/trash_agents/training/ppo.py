@@ -9,11 +9,11 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
-from trash_agents.catalog import load
+from trash_agents.export.sb3_weights import mlp_weights
+from trash_agents.loading import load
 from trash_agents.network.players import MlpPolicy
 from trash_agents.network.policy_file import PolicyFile, PolicyInfo
 from trash_agents.training.recipe import SELF, Recipe
-from trash_agents.training.sb3_weights import mlp_weights
 from trash_agents.training.trainer import (
     Tensors,
     games_state,

@@ -14,7 +14,7 @@ from typing import Any
 
 import tomli_w
 
-from trash_agents.catalog import POLICY_IN_RUN
+from trash_agents.loading import POLICY_IN_RUN
 from trash_agents.network.policy_file import METADATA_KEY, read_tensors, write_tensors
 from trash_env.errors import InputError
 from trash_env.support.files import PathLike, is_file, read_json, user_path, write_atomically

@@ -3,10 +3,10 @@
 import onnx
 from onnx import TensorProto, helper
 
-from trash_agents.network.features import Table
+from trash_agents.export.onnx_features import graph_features
+from trash_agents.export.onnx_graph import Graph, Node
+from trash_agents.network.features import FeatureSpec
 from trash_agents.network.models import LookaheadNetwork, Mlp
-from trash_agents.network.onnx_features import graph_features
-from trash_agents.network.onnx_graph import Graph, Node
 from trash_agents.network.policy_file import PolicyFile
 from trash_env.core.observation import observation_size
 from trash_env.core.state import N_ACTIONS
@@ -28,7 +28,7 @@ def onnx_bytes(file: PolicyFile) -> bytes:
         logits = Mlp(graph, file.weights).logits(observations, file.info.activation)
     else:
         network = LookaheadNetwork(graph, file.weights, rules)
-        seats, slots = graph_features(observations, Table.of(rules, rules))
+        seats, slots = graph_features(observations, FeatureSpec.of(rules, rules))
         logits = network.logits(seats[:, 0], network.trunk(seats)[:, 0], slots)
     legal = graph.add("Cast", Node(graph, "action_mask"), to=TensorProto.BOOL)
     masked = graph.add("Where", legal, logits, ILLEGAL_LOGIT, name="logits")

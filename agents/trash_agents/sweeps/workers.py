@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 
 from trash_agents.extras import require
-from trash_agents.training.sweep import Trial, run_trial
+from trash_agents.sweeps.trials import Trial, run_trial
 from trash_env.errors import InputError
 
 Finished = tuple[Trial, dict[str, bytes] | BaseException]

@@ -12,8 +12,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from trash_agents.catalog import load
-from trash_agents.training.launch import Plan, carry_out
+from trash_agents.loading import load
+from trash_agents.training.launch import Plan, run_plan
 from trash_agents.training.recipe import DEFAULT_RECIPE, SHIPPED, Recipe, find_config, read_recipe
 from trash_agents.training.run_folder import RunFolder
 from trash_agents.training.scoring import Score, score_of
@@ -120,7 +120,7 @@ def run_trial(trial: Trial) -> dict[str, bytes]:
     recipe = trial.recipe
     with tempfile.TemporaryDirectory() as scratch:
         folder = RunFolder(scratch)
-        history = carry_out(Plan(recipe, recipe.model_dump(mode="json"), folder, resumes=False))
+        history = run_plan(Plan(recipe, recipe.model_dump(mode="json"), folder, resumes=False))
         score = score_of(load(folder.path), recipe.rules, trial.against, trial.matches)
         result = {
             "version": SWEEP_VERSION,

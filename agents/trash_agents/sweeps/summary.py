@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trash_agents.evaluation.tally import student_t95
+from trash_agents.sweeps.trials import Trial
 from trash_agents.training.plots import sweep_plot
 from trash_agents.training.scoring import Score, score_name
-from trash_agents.training.sweep import Trial
 from trash_env.rules import Rules
 from trash_env.support.files import write_atomically
 

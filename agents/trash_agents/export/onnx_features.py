@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from trash_agents.network.features import PHASE_COLUMNS, RANK_SCALE, USEFUL_SCALE, WILD_SCALE, Table
-from trash_agents.network.onnx_graph import Node
+from trash_agents.export.onnx_graph import Node
+from trash_agents.network.features import PHASE_COLUMNS, RANK_SCALE, USEFUL_SCALE, WILD_SCALE, FeatureSpec
 from trash_env.cards import N_RANKS
 from trash_env.core.observation import AT_PHASE, AT_RESTOCK, AT_SEATS, AT_TOP, AT_UNSEEN, AT_WINNER
 from trash_env.core.state import (
@@ -25,7 +25,7 @@ from trash_env.core.state import (
 from trash_env.rules import MAX_PLAYERS, MAX_SLOTS
 
 
-def graph_features(observations: Node, table: Table) -> tuple[Node, Node]:
+def graph_features(observations: Node, table: FeatureSpec) -> tuple[Node, Node]:
     """`seat_features` and `slot_features`, from float observations."""
     concat, players = observations.graph.concat, table.players
     seat_numbers = np.arange(players)

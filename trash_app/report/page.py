@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 
 from trash_agents.evaluation import Evaluation, Score
 from trash_agents.evaluation.marks import KINDS
-from trash_app.results_summary import MARKS_TITLE, Entry, Summary, mistake_in_words
+from trash_app.report.summary import MARKS_TITLE, Entry, Summary, mistake_in_words
 from trash_env.support.files import PathLike, write_atomically
 
 _RAW, _LUCK_FREE, _KIND_COLOURS = "#8a929b", "#0b6b4a", ("#0072b2", "#cc79a7", "#e69f00")
@@ -26,7 +26,7 @@ _STYLE = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "tra
 
 def write_report(path: PathLike, found: Sequence[Evaluation], command: str) -> Path:
     summary = Summary(found)
-    source = resources.files("trash_app").joinpath("results_page.html").read_text("utf-8")
+    source = resources.files("trash_app.report").joinpath("page.html").read_text("utf-8")
     template = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         # The browser draws the letters, so those that matplotlib's font lacks do no harm.

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 
 from trash_agents.evaluation import Evaluation
 from trash_app.console import console, plain
-from trash_app.results_summary import MARKS_TITLE, Grid, Summary, mistake_in_words
+from trash_app.report.summary import MARKS_TITLE, Grid, Summary, mistake_in_words
 
 
 def show(found: Sequence[Evaluation]) -> None:

@@ -1,0 +1,1 @@
+"""Writing policies as files that other programs play."""
