@@ -8,7 +8,8 @@ from timing import GAMES, Work, aec_play, answer
 import trash_agents
 import trash_env
 from trash_env.core import engine
-from trash_env.core.state import OVER, States, new_states
+from trash_env.core.state import States, new_states
+from trash_env.indexes import OVER
 
 
 def batch(games: int = GAMES, players: int = 2) -> Work:

@@ -6,7 +6,8 @@ It keeps every rank and slot apart. Its one shortcut is that cards which nobody 
 import numpy as np
 
 from trash_env.core.branches import step_to_stop
-from trash_env.core.state import DRAW, FIRST_SLOT, LIFTED, NOBODY, TAKE, TURN, UNSEEN
+from trash_env.core.state import NOBODY, UNSEEN
+from trash_env.indexes import DRAW, FIRST_SLOT, LIFTED, TAKE, TURN
 
 
 class Expectimax:

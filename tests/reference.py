@@ -85,7 +85,9 @@ class Reference:
         if not self.rules["shrink"]:
             self.winners = self.finishers
             return
-        self.winners = [seat for seat in self.finishers if self.sizes[seat] == 1][:1]
+        layout = self.rules["layout"]
+        last = layout - self.rules.get("rounds_to_win", layout) + 1
+        self.winners = [seat for seat in self.finishers if self.sizes[seat] <= last][:1]
         if self.winners:
             return
         for seat in self.finishers:

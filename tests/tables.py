@@ -19,6 +19,7 @@ CHOICES = dict.fromkeys(_SWITCHES, (False, True)) | {
     "players": range(1, 7),
     "decks": (1, 2, 3),
     "layout": range(1, 11),
+    "rounds_to_win": (None, None, None, 1, 2, 3, 10),
     "wilds": ((), ("J",), ("Q",), ("K",), ("J", "Q"), ("J", "K"), ("Q", "K"), ("J", "Q", "K")),
     "opening": ("draw", "flip"),
     "reveal": ("none", "in_place", "rearrange"),
@@ -27,7 +28,11 @@ CHOICES = dict.fromkeys(_SWITCHES, (False, True)) | {
 
 
 def _playable(options):
-    return options | {"decks": max(options["decks"], options["players"] // 4 + 1)}
+    playable = options | {"decks": max(options["decks"], options["players"] // 4 + 1)}
+    rounds = playable.pop("rounds_to_win")
+    return playable | (
+        {"rounds_to_win": min(rounds, options["layout"])} if rounds and options["shrink"] else {}
+    )
 
 
 any_table = st.fixed_dictionaries({key: st.sampled_from(each) for key, each in CHOICES.items()}).map(
@@ -103,3 +108,9 @@ def play_batch(batch, count=60):
     for _ in range(count):
         steps.append(batch.step(highest(steps[-1].action_mask)))
     return steps
+
+
+def with_layout(options, layout):
+    """The same rules on a smaller layout."""
+    rounds = {"rounds_to_win": min(options["rounds_to_win"], layout)} if "rounds_to_win" in options else {}
+    return options | {"layout": layout} | rounds

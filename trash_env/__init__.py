@@ -6,27 +6,33 @@ The names in `__all__` are the public surface; the modules are internal.
 import gymnasium
 import pettingzoo
 
+from trash_env import indexes
 from trash_env.aec import TrashEnv
 from trash_env.batch import Batch, Step
+from trash_env.cards import Card
 from trash_env.errors import IllegalMove, InputError
 from trash_env.events import Event
 from trash_env.game import Game
 from trash_env.policy import Policy
 from trash_env.position import observe_position
 from trash_env.rules import Rules, make_rules
-from trash_env.view import View
+from trash_env.view import Layout, Slot, View
 
 __all__ = [
     "Batch",
+    "Card",
     "Event",
     "Game",
     "IllegalMove",
     "InputError",
+    "Layout",
     "Policy",
     "Rules",
+    "Slot",
     "Step",
     "View",
     "env",
+    "indexes",
     "make_rules",
     "observe_position",
 ]

@@ -13,22 +13,16 @@ from trash_env.cards import N_RANKS, RANK_BITS
 from trash_env.core import engine
 from trash_env.core.actions import checked_action, illegal_move, loses_on_illegal
 from trash_env.core.dealing import start_games
+from trash_env.core.games import seat_score
 from trash_env.core.observation import observation_high, observe_seat, write_decision
 from trash_env.core.seeds import checked_seed, game_seeds
-from trash_env.core.state import (
-    DEFAULT_MAX_TURNS,
-    MAX_CARDS,
-    N_ACTIONS,
-    OVER,
-    STATE,
-    Int8s,
-    States,
-    new_states,
-)
+from trash_env.core.state import DEFAULT_MAX_TURNS, MAX_CARDS, STATE, States, new_states
 from trash_env.errors import InputError
+from trash_env.indexes import N_ACTIONS, OVER
 from trash_env.render.modes import RENDER_FPS, RENDER_MODES, checked_render_mode, render_game
 from trash_env.render.text import seat_names
 from trash_env.rules import MAX_SLOTS, RulesLike, make_rules
+from trash_env.support.arrays import Int8s
 from trash_env.support.jit import kernel, without_dispatch
 
 _GAME_OVER, _ILLEGAL = -1, -2
@@ -220,9 +214,3 @@ def _direct_step() -> Callable[[States, int, bool, Int8s, Int8s], int]:
 @kernel
 def _legal_bits(states: States) -> int:
     return engine.legal_bits(states[0])
-
-
-@kernel
-def seat_score(states: States, seat: int) -> float:
-    """All the reward that this seat has had in the first of `states`."""
-    return engine.score(states[0], seat)

@@ -12,9 +12,11 @@ from trash_env.core.actions import bits_of, checked_actions, loses_on_illegal, r
 from trash_env.core.dealing import start_games
 from trash_env.core.observation import empty_decisions, observe_movers, write_mask, write_observation
 from trash_env.core.seeds import checked_seed, game_seeds
-from trash_env.core.state import DEFAULT_MAX_TURNS, OVER, Bools, Floats, Int8s, Ints, States, new_states
+from trash_env.core.state import DEFAULT_MAX_TURNS, States, new_states
 from trash_env.errors import InputError
+from trash_env.indexes import OVER
 from trash_env.rules import RulesLike, make_rules
+from trash_env.support.arrays import Bools, Floats, Int8s, Ints
 from trash_env.support.intrinsics import non_negative
 from trash_env.support.jit import kernel
 from trash_env.support.threads import split_among_threads, thread_count
@@ -100,6 +102,11 @@ class Batch:
         flags = np.zeros((3, games), np.bool_)
         # Indexed, because unpacking an array takes several times as long.
         return Step(observations, masks, np.empty(games, np.int8), rewards, flags[0], flags[1], flags[2])
+
+
+def batch_states(batch: Batch, games: Ints) -> States:
+    """A copy of the engine's state in these games, for this project's own analysis."""
+    return batch._states[games]
 
 
 @kernel

@@ -7,40 +7,35 @@ from typing import Any, Self
 
 import numpy as np
 
-from trash_env.aec import seat_score
 from trash_env.cards import RANK_BITS
 from trash_env.core import engine
 from trash_env.core.actions import ACTION_NAMES, checked_action
 from trash_env.core.dealing import checked_options, start_games
+from trash_env.core.games import seat_score
 from trash_env.core.observation import observe_seat
 from trash_env.core.seeds import HIDDEN_CARDS, checked_seed, derive, game_seeds, shuffle
 from trash_env.core.state import (
     DEFAULT_MAX_TURNS,
-    DISCARD,
-    DRAW,
-    FIRST_SLOT,
-    LIFTED,
     MAX_CARDS,
-    N_ACTIONS,
-    OVER,
-    PLACE,
-    REDRAW,
-    REVEAL,
     STATE,
-    TAKE,
-    Int8s,
     States,
+    is_chance,
+    is_decision,
+    is_forced,
     new_states,
 )
 from trash_env.errors import IllegalMove, InputError
 from trash_env.events import Event, card_events, deal_events
-from trash_env.formats.record import MAX_NAME_LENGTH, RECORD_FORMAT, RECORD_VERSION, Record, Reshuffle
+from trash_env.formats.record import MAX_NAME_LENGTH, RECORD_FORMAT, Record, Reshuffle
+from trash_env.indexes import DISCARD, DRAW, FIRST_SLOT, N_ACTIONS, OVER, PLACE, REDRAW, REVEAL, TAKE
 from trash_env.position import position_of
 from trash_env.render.text import seat_names, table_text
 from trash_env.rules import MAX_SLOTS, Rules, RulesLike, make_rules
+from trash_env.support.arrays import Int8s
 from trash_env.support.files import PathLike, read_json, write_atomically
 from trash_env.support.jit import kernel
 from trash_env.support.settings import count_between
+from trash_env.support.versions import RECORD
 from trash_env.view import View, view_of
 
 _DISCARD_MOVE, _CONTINUE_MOVE = N_ACTIONS, N_ACTIONS + 1
@@ -79,25 +74,25 @@ class Game:
         max_turns: int = DEFAULT_MAX_TURNS,
         **rule_options: Any,
     ) -> None:
-        table = make_rules(rules, **rule_options)
-        if names and (isinstance(names, str) or len(names) != table.players):
+        rules = make_rules(rules, **rule_options)
+        if names and (isinstance(names, str) or len(names) != rules.players):
             raise InputError(
-                f"names needs a list of {table.players}, of {MAX_NAME_LENGTH} characters at most."
+                f"names needs a list of {rules.players}, of {MAX_NAME_LENGTH} characters at most."
             )
-        self._states = new_states(1, table, max_turns)
+        self._states = new_states(1, rules, max_turns)
         self._start = Record.parse(
             {
                 "format": RECORD_FORMAT,
-                "version": RECORD_VERSION,
-                "rules": table,
+                "version": RECORD.version,
+                "rules": rules,
                 "seed": checked_seed(seed),
-                "options": checked_options(table, options),
+                "options": checked_options(rules, options),
                 "max_turns": max_turns,
-                "names": names or seat_names(table.players),
+                "names": names or seat_names(rules.players),
                 "moves": (),
             }
         )
-        start_games(self._states, table, game_seeds(self._start.seed, 1), self._start.options)
+        start_games(self._states, rules, game_seeds(self._start.seed, 1), self._start.options)
         self._moves = bytearray()
         self._reshuffles: tuple[Reshuffle, ...] = ()
 
@@ -139,7 +134,7 @@ class Game:
     @property
     def deciding(self) -> bool:
         """Whether an environment would ask the player now. If not, the one legal move is forced."""
-        return bool(self._states["phase"][0] < OVER)
+        return bool(is_decision(self._states["phase"][0]))
 
     def legal_moves(self) -> list[int]:
         bits = _legal_moves(self._states)
@@ -187,9 +182,9 @@ class Game:
         self._moves = bytearray(snapshot._moves)
 
     def reshuffled(self, seed: int | None = None) -> Self:
-        """A copy that looks the same, with the hidden cards and all later deals drawn anew."""
+        """A determinisation: it looks the same, with the hidden cards and all later deals drawn anew."""
         twin = copy.copy(self)
-        twin._reshuffle(Reshuffle(before_move=len(self._moves), seed=checked_seed(seed)))
+        twin._redeal(Reshuffle(before_move=len(self._moves), seed=checked_seed(seed)))
         return twin
 
     def record(self) -> dict[str, Any]:
@@ -237,7 +232,7 @@ class Game:
         due = sorted(kept.reshuffles, key=lambda reshuffle: reshuffle.before_move)[::-1]
         for index in range(count + 1):
             while due and due[-1].before_move == index:
-                self._reshuffle(due.pop())
+                self._redeal(due.pop())
             if index < count:
                 yield kept.moves[index]
 
@@ -250,20 +245,20 @@ class Game:
         _step(self._states, number)
         self._moves.append(number)
 
-    def _reshuffle(self, reshuffle: Reshuffle) -> None:
-        _reshuffle_hidden(self._states, np.uint64(reshuffle.seed))
+    def _redeal(self, reshuffle: Reshuffle) -> None:
+        _determinise(self._states, np.uint64(reshuffle.seed))
         self._reshuffles += (reshuffle,)
 
 
 def states_of(game: Game) -> States:
-    """A copy of the engine's record, for this project's own analysis."""
+    """A copy of the engine's state, for this project's own analysis."""
     return game._states.copy()
 
 
 @kernel
 def _legal_moves(states: States) -> int:
     game = states[0]
-    if game.phase <= OVER:
+    if not is_forced(game.phase):
         return engine.legal_bits(game)
     if game.phase == PLACE:
         return 1 << (FIRST_SLOT + (game.hand & RANK_BITS))
@@ -275,17 +270,17 @@ def _legal_moves(states: States) -> int:
 @kernel
 def _step(states: States, move: int) -> None:
     game = states[0]
-    if game.phase < OVER:
+    if is_decision(game.phase):
         engine.decide(game, move)
     else:
         engine.step_forced(game)
     # A card that is picked up is looked at in the same move.
-    if game.phase >= LIFTED and game.phase != REVEAL:
+    if is_chance(game.phase) and game.phase != REVEAL:
         engine.step_forced(game)
 
 
 @kernel
-def _reshuffle_hidden(states: States, seed: np.uint64) -> None:
+def _determinise(states: States, seed: np.uint64) -> None:
     game = states[0]
     game.seed = seed
     hidden = np.empty(MAX_CARDS, np.int8)

@@ -7,9 +7,9 @@ from typing import Any, Protocol
 from numpy.typing import ArrayLike
 
 from trash_env.core.actions import checked_actions, refuse_illegal
-from trash_env.core.state import Int8s, Ints, Seeds
 from trash_env.errors import InputError
 from trash_env.rules import Rules
+from trash_env.support.arrays import Int8s, Ints, Seeds
 from trash_env.support.files import PathLike
 
 

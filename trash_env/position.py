@@ -6,29 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from trash_env.batch import Batch
 from trash_env.cards import JACK, N_RANKS, NO_CARD, RANKS
 from trash_env.core import engine
 from trash_env.core.observation import observe_seat
-from trash_env.core.state import (
-    FINISHED,
-    FIRST_SLOT,
-    FLIP,
-    FLIP_DUE,
-    LIFTED,
-    NOBODY,
-    PILE,
-    PLACE,
-    RESTOCK,
-    SIZE,
-    STANDING,
-    TURN,
-    UNSEEN,
-    WILD,
-    Int8s,
-    States,
-    new_states,
-)
+from trash_env.core.state import NOBODY, PILE, RESTOCK, UNSEEN, States, new_states
 from trash_env.errors import InputError
 from trash_env.formats.position_file import (
     EMPTY_MARK,
@@ -36,13 +17,15 @@ from trash_env.formats.position_file import (
     FACE_DOWN_MARK,
     FACE_DOWN_SLOT,
     POSITION_FORMAT,
-    POSITION_VERSION,
     Position,
 )
-from trash_env.rules import MAX_SLOTS, Rules, RulesLike
+from trash_env.indexes import FINISHED, FIRST_SLOT, FLIP, FLIP_DUE, LIFTED, PLACE, SIZE, STANDING, TURN, WILD
+from trash_env.rules import MAX_SLOTS, Rules
+from trash_env.support.arrays import Int8s
 from trash_env.support.files import PathLike, read_json
 from trash_env.support.jit import kernel
 from trash_env.support.settings import count_between
+from trash_env.support.versions import POSITION
 from trash_env.view import Slot, view_of
 
 PositionLike = Mapping[str, Any] | PathLike
@@ -71,7 +54,7 @@ def position_of(states: States, rules: Rules, index: int = 0) -> dict[str, Any]:
     view = view_of(states, index)
     return {
         "format": POSITION_FORMAT,
-        "version": POSITION_VERSION,
+        "version": POSITION.version,
         "rules": rules.model_dump(mode="json"),
         "layouts": [[_mark(slot) for slot in layout.slots] for layout in view.layouts],
         "to_move": view.seat,
@@ -82,34 +65,12 @@ def position_of(states: States, rules: Rules, index: int = 0) -> dict[str, Any]:
     }
 
 
-def sample_positions(rules: RulesLike, count: int, seed: int) -> list[tuple[dict[str, Any], Int8s, Int8s]]:
-    """Positions from random play, each with the observation and mask that the engine gave for it.
-
-    Rare kinds of decision are favoured, so that a small sample tests another program well.
-    """
-    batch, generator = Batch(max(count, 64), rules, seed), np.random.default_rng(seed)
-    step, found = batch.reset(), []
-    # Half of the games never take a discard, which is how stocks run out.
-    weights = np.ones(step.action_mask.shape)
-    weights[::2, 1] = 0
-    for _ in range(300):
-        step = batch.step((step.action_mask * weights * (1 + generator.random(weights.shape))).argmax(axis=1))
-        games = generator.choice(len(batch), max(count // 16, 16), replace=False)
-        found.append((batch._states[games], step.observation[games], step.action_mask[games]))
-    states, observations, masks = map(np.concatenate, zip(*found, strict=True))
-    traits = (states["phase"], states["winner"] == NOBODY, states["reshuffles"] == 0, masks.sum(axis=1) == 1)
-    _, kinds, sizes = np.unique(np.stack(traits, axis=1), axis=0, return_inverse=True, return_counts=True)
-    chances = 1 / (len(sizes) * sizes[kinds.ravel()])
-    chosen = generator.choice(len(states), count, replace=False, p=chances)
-    return [(position_of(states, batch.rules, row), observations[row], masks[row]) for row in chosen]
-
-
 def _mark(slot: Slot) -> str:
     return slot.card.rank if slot.card else FACE_DOWN_MARK if slot.face_down else EMPTY_MARK
 
 
 def _set_table(position: Position) -> States:
-    """The engine's record, complete but for the hidden cards."""
+    """The engine's state, complete but for the hidden cards."""
     rules = position.rules
     _check_layouts(position)
     unseen, stock_size = _hidden_cards(position)

@@ -1,21 +1,23 @@
-"""The options of the game, its presets, and which tables can be played."""
+"""The options of the game, its presets, and which of them go together."""
 
 import os
 import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from trash_env.cards import JACK, JOKER, RANKS, parse_rank
 from trash_env.errors import InputError
-from trash_env.support.files import PathLike, is_file, read_toml
-from trash_env.support.settings import Count, Settings, canonical, check_version, choose, count_between, named
+from trash_env.support.files import PathLike, names_a_file, read_toml
+from trash_env.support.settings import Count, Settings, canonical, choose, count_between, named, whole_number
+from trash_env.support.versions import (
+    RULES_FILE,
+)
 
 MAX_PLAYERS = 6
 MAX_SLOTS = 10
 MAX_DECKS = 3
-RULES_FILE_VERSION = 1
 
 PRESETS: dict[str, dict[str, Any]] = {
     "classic": {},
@@ -38,13 +40,20 @@ def _wild_names(typed: object) -> tuple[str, ...]:
     return tuple(RANKS[rank] for rank in ranks)
 
 
+def _none_for_all(typed: object) -> object:
+    if typed is None or (isinstance(typed, str) and canonical(typed) in ("all", "none", "")):
+        return None
+    return whole_number(typed)
+
+
 class Rules(Settings):
-    """Every option of one table; the defaults are `classic`. Build it with `make_rules`."""
+    """Every option of a game; the defaults are `classic`. Build it with `make_rules`."""
 
     players: Count = Field(2, ge=1, le=MAX_PLAYERS)
     decks: Count = Field(1, ge=1, le=MAX_DECKS)
     layout: Count = Field(MAX_SLOTS, ge=1, le=MAX_SLOTS)
     shrink: bool = True
+    rounds_to_win: Annotated[int | None, BeforeValidator(_none_for_all)] = None
     wilds: Annotated[tuple[str, ...], BeforeValidator(_wild_names)] = ("J",)
     jokers: bool = False
     locked_wilds: bool = False
@@ -57,7 +66,7 @@ class Rules(Settings):
     next_first: Literal["winner", "loser", "rotate"] = "winner"
 
     @model_validator(mode="after")
-    def _refuse_a_table_that_can_lock(self) -> Self:
+    def _refuse_rounds_that_can_lock(self) -> Self:
         if 4 * self.decks <= self.players:
             raise InputError(
                 f"With {self.players} players and decks={self.decks} a round can lock for ever, because "
@@ -65,13 +74,36 @@ class Rules(Settings):
             )
         return self
 
+    @model_validator(mode="after")
+    def _refuse_rounds_that_cannot_be_won(self) -> Self:
+        if self.rounds_to_win is not None:
+            if not self.shrink:
+                raise InputError("rounds_to_win needs shrink=true: without it the game is one round.")
+            count_between(self.rounds_to_win, 1, self.layout, f"With layout={self.layout}, rounds_to_win")
+        return self
+
+    @model_serializer(mode="wrap")
+    def _leave_out_unset(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """TOML has no None, and a file that does not use a newer option stays readable by release 1."""
+        return {key: value for key, value in dump(self).items() if value is not None}
+
+    @property
+    def last_layout(self) -> int:
+        """Whoever finishes a layout of at most this many slots wins the match."""
+        return 1 if self.rounds_to_win is None else self.layout - self.rounds_to_win + 1
+
+    @property
+    def wild_bits(self) -> int:
+        """One bit for each wild rank."""
+        return sum(1 << rank for rank in self.wild_ranks)
+
     @property
     def wild_ranks(self) -> tuple[int, ...]:
         return (*map(RANKS.index, self.wilds), *[JOKER] * self.jokers)
 
     @property
     def copies(self) -> tuple[int, ...]:
-        """How many cards of each rank the table has."""
+        """How many cards of each rank the game has."""
         return (*[4 * self.decks] * JOKER, 2 * self.decks * self.jokers)
 
     @property
@@ -81,8 +113,8 @@ class Rules(Settings):
 
     def differences(self, other: "Rules") -> dict[str, Any]:
         """The options in which these rules differ from `other`, with their values here."""
-        theirs = other.model_dump(mode="json")
-        return {key: value for key, value in self.model_dump(mode="json").items() if value != theirs[key]}
+        ours, theirs = self.model_dump(mode="json"), other.model_dump(mode="json")
+        return {key: ours.get(key) for key in Rules.model_fields if ours.get(key) != theirs.get(key)}
 
     def as_preset(self) -> tuple[str, dict[str, Any]]:
         """The closest preset, and the options that turn it into these rules."""
@@ -100,35 +132,35 @@ _FILE_KEYS = ("preset", "version", *Rules.model_fields)
 
 
 def make_rules(rules: RulesLike = "classic", **options: Any) -> Rules:
-    """Rules from a preset's name, a TOML file, a table of options or other rules, with `options` on top."""
+    """Rules from a preset's name, a TOML file, a dict of options or other rules, with `options` on top."""
     options = named(options, Rules.model_fields)
     if isinstance(rules, Rules):
         if not options:
             return rules
         # Through the preset, so that packs which were the usual ones follow a change of players.
         preset, changes = rules.as_preset()
-        return _from_table({"preset": preset} | changes, options)
+        return _from_options({"preset": preset} | changes, options)
     if isinstance(rules, Mapping):
-        return _from_table(rules, options)
+        return _from_options(rules, options)
     if not isinstance(rules, str | os.PathLike):
-        raise InputError(f"rules must be a preset's name, a TOML file or a table of options, not {rules!r}.")
-    if not _names_a_file(rules):
-        return _from_table({"preset": rules}, options)
-    table = read_toml(rules)
+        raise InputError(f"rules must be a preset's name, a TOML file or a dict of options, not {rules!r}.")
+    if not names_a_file(rules, PRESETS):
+        return _from_options({"preset": rules}, options)
+    in_file = read_toml(rules)
     try:
-        return _from_table(table, options)
+        return _from_options(in_file, options)
     except InputError as error:
         raise InputError(f"{rules}: {error}") from None
 
 
 def rules_from_data(rules: object, usual_players: int = 2) -> Rules:
-    """Rules from a preset's name or a table of options. Data that is passed around never names a file."""
+    """Rules from a preset's name or a dict of options. Data that is passed around never names a file."""
     if isinstance(rules, Rules):
         return rules
     if not isinstance(rules, str | Mapping):
-        raise InputError("expected a preset's name or a table of options.")
-    table = named({"preset": rules} if isinstance(rules, str) else rules, _FILE_KEYS)
-    return _from_table({"players": usual_players} | table, {})
+        raise InputError("expected a preset's name or a dict of options.")
+    given = named({"preset": rules} if isinstance(rules, str) else rules, _FILE_KEYS)
+    return _from_options({"players": usual_players} | given, {})
 
 
 def assignments(options: Mapping[str, Any]) -> list[str]:
@@ -139,15 +171,9 @@ def assignments(options: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def _names_a_file(rules: PathLike) -> bool:
-    if not isinstance(rules, str):
-        return True
-    return canonical(rules) not in PRESETS and (is_file(rules) or bool(re.search(r"[./\\]", rules)))
-
-
-def _from_table(table: Mapping[str, Any], options: dict[str, Any]) -> Rules:
-    chosen = named(table, _FILE_KEYS) | options
-    check_version(chosen.pop("version", RULES_FILE_VERSION), RULES_FILE_VERSION, "rules file")
+def _from_options(given: Mapping[str, Any], options: dict[str, Any]) -> Rules:
+    chosen = named(given, _FILE_KEYS) | options
+    RULES_FILE.check(chosen.pop("version", RULES_FILE.version))
     preset = choose(chosen.pop("preset", "classic"), PRESETS, "preset")
     players = count_between(chosen.get("players", 2), 1, MAX_PLAYERS, "players")
     decks = min((players + 1) // 2, 2 if preset == "family" else MAX_DECKS)

@@ -14,12 +14,14 @@ from numpy.typing import ArrayLike
 from trash_env.core.actions import checked_action, loses_on_illegal
 from trash_env.core.observation import observation_high
 from trash_env.core.seeds import checked_seed
-from trash_env.core.state import DEFAULT_MAX_TURNS, N_ACTIONS, Bools, Floats, Int8s, Seeds
+from trash_env.core.state import DEFAULT_MAX_TURNS
 from trash_env.errors import InputError
+from trash_env.indexes import N_ACTIONS
 from trash_env.opponents.learners import Learners, Outcome
 from trash_env.policy import Policy, find_policy
 from trash_env.render.modes import RENDER_FPS, RENDER_MODES, checked_render_mode, render_game
 from trash_env.rules import RulesLike, make_rules
+from trash_env.support.arrays import Bools, Floats, Int8s, Seeds
 from trash_env.support.files import PathLike
 
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from trash_env.cards import NO_CARD, RANK_BITS, Card, card_from_byte
-from trash_env.core.state import EMPTY, FAILED, FINISHED, LIFTED, NOBODY, OVER, SIZE, STANDING, States
+from trash_env.core.state import NOBODY, States, is_chance
+from trash_env.indexes import EMPTY, FAILED, FINISHED, OVER, SIZE, STANDING
 
 PHASE_NAMES = (
     *("turn", "flip", "wild", "over", "place", "discard", "redraw", "round_over"),
@@ -50,7 +51,7 @@ class View:
 def view_of(states: States, index: int = 0) -> View:
     game: Any = {name: states[name][index].tolist() for name in states.dtype.names or ()}
     seats = range(game["players"])
-    shows_hand = game["hand"] != NO_CARD and game["phase"] < LIFTED
+    shows_hand = game["hand"] != NO_CARD and not is_chance(game["phase"])
     return View(
         phase=PHASE_NAMES[game["phase"]],
         seat=game["seat"],

@@ -3,11 +3,11 @@
 The names in `__all__` are the public surface; the modules are internal.
 """
 
-from trash_agents.advice import advise
-from trash_agents.evaluation import evaluate
+from trash_agents.advice import Advice, advise
+from trash_agents.evaluation import Evaluation, evaluate
 from trash_agents.export.files import export
 from trash_agents.loading import load
-from trash_agents.solver import solve
+from trash_agents.solver import Solution, solve
 from trash_agents.training.launch import train
 
-__all__ = ["advise", "evaluate", "export", "load", "solve", "train"]
+__all__ = ["Advice", "Evaluation", "Solution", "advise", "evaluate", "export", "load", "solve", "train"]

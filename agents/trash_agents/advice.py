@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from trash_agents.oracle import value_function
 from trash_env.core.actions import bits_of, checked_actions, refuse_illegal
-from trash_env.core.state import DRAW, FIRST_SLOT, TAKE, Int8s
+from trash_env.indexes import DRAW, FIRST_SLOT, TAKE
 from trash_env.policy import Policy, find_policy
 from trash_env.position import PositionLike, read_position
+from trash_env.support.arrays import Int8s
 from trash_env.support.files import PathLike
 
 

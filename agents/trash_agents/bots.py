@@ -5,9 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from trash_agents.policy import BasePolicy
-from trash_env.core.observation import AT_PHASE, AT_SEATS, AT_UNSEEN, can_use_slot
+from trash_env.core.observation import can_use_slot
 from trash_env.core.seeds import below
-from trash_env.core.state import (
+from trash_env.indexes import (
+    AT_PHASE,
+    AT_SEATS,
+    AT_UNSEEN,
     DRAW,
     FINISHED,
     FIRST_SLOT,
@@ -16,11 +19,9 @@ from trash_env.core.state import (
     STANDING,
     TAKE,
     WILD,
-    Int8s,
-    Ints,
-    Seeds,
 )
 from trash_env.rules import MAX_SLOTS, Rules
+from trash_env.support.arrays import Int8s, Ints, Seeds
 from trash_env.support.intrinsics import nonzero_bits
 from trash_env.support.jit import inlined, kernel
 

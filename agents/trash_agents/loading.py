@@ -17,8 +17,8 @@ from trash_agents.network.shipped import hard_file, mention_stand_in
 from trash_env.errors import InputError
 from trash_env.policy import Policy
 from trash_env.rules import Rules, RulesLike, make_rules
-from trash_env.support.files import PathLike, is_file, user_path
-from trash_env.support.settings import canonical, choose
+from trash_env.support.files import PathLike, is_file, names_a_file, user_path
+from trash_env.support.settings import choose
 
 if TYPE_CHECKING:
     from trash_agents.network.onnx_player import OnnxPolicy
@@ -55,11 +55,8 @@ def policy_path(player: PathLike) -> Path | None:
     if not isinstance(player, str | os.PathLike):
         raise InputError(f"A player is named by text or a path, not by {type(player).__name__}.")
     path = user_path(player)
-    if isinstance(player, str):
-        if canonical(player) in map(canonical, NAMES) or not player.strip():
-            return None
-        if not os.path.lexists(path) and (_FACTORY.fullmatch(player) or not re.search(r"[./\\]", player)):
-            return None
+    if not names_a_file(player, NAMES) or (_FACTORY.fullmatch(str(player)) and not os.path.lexists(path)):
+        return None
     if not os.path.isdir(path):  # noqa: PTH112 (pathlib's version raises on a long name)
         return path
     if not is_file(path / POLICY_IN_RUN):

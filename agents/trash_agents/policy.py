@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from trash_env.core.observation import checked_decisions
 from trash_env.core.seeds import checked_seed
-from trash_env.core.state import Int8s, Ints, Seeds
 from trash_env.rules import Rules
+from trash_env.support.arrays import Int8s, Ints, Seeds
 
 
 class BasePolicy(ABC):

@@ -9,8 +9,7 @@ from trash_agents.network.shipped import WEIGHTS
 from trash_agents.oracle import value_function
 from trash_agents.training.recipe import Recipe, read_recipe
 from trash_env import make_rules
-from trash_env.core.observation import AT_HAND, AT_PHASE, AT_UNSEEN
-from trash_env.core.state import WILD
+from trash_env.indexes import AT_HAND, AT_PHASE, AT_UNSEEN, WILD
 
 
 @pytest.mark.parametrize("players", range(1, 7))

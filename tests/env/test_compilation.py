@@ -10,7 +10,7 @@ MODULES = {
     "__init__": "",
     "constants": "STEP = 1",
     "callee": """
-from trash_env.jit import inlined
+from trash_env.support.jit import inlined
 from trash_toy.constants import STEP
 
 @inlined
@@ -19,7 +19,7 @@ def following(numbers):
 """,
     "__main__": """
 import numpy as np
-from trash_env.jit import kernel
+from trash_env.support.jit import kernel
 from trash_toy import callee
 
 @kernel

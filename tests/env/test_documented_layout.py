@@ -5,7 +5,8 @@ from pathlib import Path
 
 import trash_env
 from trash_app.narration import _SENTENCES
-from trash_env.core import observation, state
+from trash_env import indexes
+from trash_env.core.observation import observation_size
 from trash_env.formats.position_file import Position
 from trash_env.formats.record import Record
 
@@ -28,19 +29,19 @@ def test_the_index_table_of_the_observation():
         ends = [int(end) for end in index.split("–")]
         starts[name] = ends[0]
         covered += range(ends[0], ends[-1] + 1)
-    assert covered == list(range(observation.observation_size(2)))
+    assert covered == list(range(observation_size(2)))
     header = ("phase", "to move", "first", "winner", "hand", "stock tens", "stock units", "unseen", "pile")
-    seats = observation.AT_SEATS
+    seats = indexes.AT_SEATS
     assert starts == {
-        **{name: getattr(observation, "AT_" + name.upper().replace(" ", "_")) for name in header},
+        **{name: getattr(indexes, "AT_" + name.upper().replace(" ", "_")) for name in header},
         **{
-            name: seats + getattr(state, name.upper().replace(" ", "_"))
+            name: seats + getattr(indexes, name.upper().replace(" ", "_"))
             for name in ("size", "open", "flip due", "standing")
         },
-        "top discard": observation.AT_TOP,
-        "reshuffled stock": observation.AT_RESTOCK,
+        "top discard": indexes.AT_TOP,
+        "reshuffled stock": indexes.AT_RESTOCK,
         "slots": seats,
-        "next seat": seats + state.SEAT_WIDTH,
+        "next seat": seats + indexes.SEAT_WIDTH,
     }
 
 

@@ -13,7 +13,7 @@ from tables import DRAW, RANKS, TAKE, any_appetite, any_seed, any_table, highest
 
 import trash_env
 from trash_env.cards import fresh_deck
-from trash_env.game import _reshuffle_hidden as reshuffle_hidden
+from trash_env.game import _determinise as reshuffle_hidden
 from trash_env.game import states_of
 from trash_env.render.picture import draw_table
 

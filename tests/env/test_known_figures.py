@@ -10,7 +10,8 @@ import trash_agents
 from trash_env import make_rules
 from trash_env.core.dealing import start_games
 from trash_env.core.seeds import derive, game_seeds, shuffle
-from trash_env.core.state import SIZE, new_states
+from trash_env.core.state import new_states
+from trash_env.indexes import SIZE
 from trash_env.opponents.seating import play_policies
 
 
@@ -48,6 +49,12 @@ def test_a_classic_match_between_greedy_players():
     assert_mean(states["champions"] == 1, 0.506111387)
     assert_mean(states["round"] + 1, 15.65, 0.02)
     assert (states["seats"][:, :2, SIZE].min(axis=1) == 1).all()
+
+
+def test_a_classic_match_of_three_rounds_to_win():
+    states = finished(100_000, rounds_to_win=3)
+    assert_mean(states["champions"] == 1, 0.511607817)
+    assert set(states["round"] + 1) == {3, 4, 5}
 
 
 def test_greedy_against_random():

@@ -9,9 +9,9 @@ from hypothesis import given
 from tables import PRESETS, SAMPLES, any_appetite, any_seed, any_table, moments, seeded
 
 import trash_agents
+from trash_agents.export.samples import sample_positions
 from trash_app.cli import main
 from trash_env import Game, InputError, observe_position
-from trash_env.position import sample_positions
 
 POSITION = SAMPLES / "position.json"
 FRESH = ["? ? ?", "? ? ?"]

@@ -9,8 +9,8 @@ from trash_agents.solver import is_solved, solve_position
 from trash_agents.solver.match import round_chances, stakes
 from trash_agents.solver.scope import OPPONENTS, STEADY
 from trash_env import Game, InputError, make_rules
-from trash_env.core.state import DRAW
 from trash_env.game import states_of
+from trash_env.indexes import DRAW
 from trash_env.position import _set_table, read_position
 
 FREE_SEATS = {"steady": (), "reply": (0,), "perfect": (0, 1)}

@@ -8,8 +8,8 @@ from trash_app.computers import Computers, choose_move
 from trash_app.narration import card_words, tell
 from trash_env import Game, Policy, Rules
 from trash_env.core.seeds import checked_seed
-from trash_env.core.state import FIRST_SLOT
 from trash_env.game import Snapshot
+from trash_env.indexes import FIRST_SLOT
 from trash_env.render.text import table_text
 
 PAUSE_SECONDS = 0.35

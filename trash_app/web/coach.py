@@ -10,8 +10,7 @@ from trash_agents.evaluation.review import action_values, chances_now, review_ga
 from trash_agents.oracle import value_function
 from trash_agents.policy import ValueFunction
 from trash_env import Game, InputError, Rules
-from trash_env.core.observation import AT_UNSEEN
-from trash_env.core.state import FIRST_SLOT
+from trash_env.indexes import AT_UNSEEN, FIRST_SLOT
 
 KEPT_VALUE_FUNCTIONS = 8
 # Less than shows in a hint's figures.

@@ -9,10 +9,10 @@ from trash_app.computers import choose_move
 from trash_app.narration import tell
 from trash_env import Event, Game, InputError, Policy, View
 from trash_env.cards import Card
-from trash_env.support.settings import Count, Settings, check_version, count_between
+from trash_env.support.settings import Count, Settings, count_between
+from trash_env.support.versions import WEB_MATCH
 
 MATCH_FORMAT = "trash-env match"
-MATCH_VERSION = 1
 MAX_RECORD_MOVES = 20_000
 PERSON = "person"
 
@@ -25,7 +25,7 @@ class Stale(InputError):
 
 class _Saved(Settings):
     format: Literal["trash-env match"]
-    version: Annotated[int, BeforeValidator(lambda given: check_version(given, MATCH_VERSION, "saved match"))]
+    version: Annotated[int, BeforeValidator(WEB_MATCH.check)]
     revision: Count
     players: tuple[Player, ...]
     undo_points: tuple[Count, ...]
@@ -71,7 +71,7 @@ class Match:
     def saved(self) -> dict[str, Any]:
         return {
             "format": MATCH_FORMAT,
-            "version": MATCH_VERSION,
+            "version": WEB_MATCH.version,
             "revision": self.revision,
             "players": self.players,
             "undo_points": self._undo_points,

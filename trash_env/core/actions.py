@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from trash_env.core.state import N_ACTIONS, Int8s, Ints
 from trash_env.errors import IllegalMove, InputError
+from trash_env.indexes import N_ACTIONS
+from trash_env.support.arrays import Int8s, Ints
 from trash_env.support.jit import kernel
 from trash_env.support.settings import choose
 

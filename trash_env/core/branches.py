@@ -1,4 +1,4 @@
-"""Games that stop at every decision and before every card is seen, and all that can follow each stop.
+"""The game tree. A stop is a decision or a chance node; its branches are the actions or the next ranks.
 
 Learning from lookahead, removing luck and marking mistakes are all built on this.
 """
@@ -6,12 +6,13 @@ Learning from lookahead, removing luck and marking mistakes are all built on thi
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trash_env.cards import JACK, N_RANKS, RANK_BITS
 from trash_env.core import engine
 from trash_env.core.observation import observation_size, write_observation
-from trash_env.core.state import IN_PLACE, LIFTED, OVER, ROUND_OVER, UNSEEN, Bools, Int8s, Ints, State, States
+from trash_env.core.state import IN_PLACE, UNSEEN, State, States, is_chance, is_decision, is_forced
+from trash_env.indexes import OVER, ROUND_OVER
+from trash_env.support.arrays import Bools, Doubles, Int8s, Ints
 from trash_env.support.jit import inlined, kernel, subroutine
 
 NO_BRANCH = -1
@@ -22,7 +23,7 @@ class Branches(NamedTuple):
 
     rows: Ints
     """Games by 14 branches: the row of the arrays from `observations` on, or NO_BRANCH."""
-    chances: NDArray[np.float64]
+    chances: Doubles
     """Games by 14 ranks. All zero at a decision."""
     coming: Ints
     """The rank of the card that will really be seen, or NO_BRANCH at a decision."""
@@ -32,7 +33,7 @@ class Branches(NamedTuple):
     turns: Ints
     """Finished in the game so far."""
     over: Bools
-    shares: NDArray[np.float64]
+    shares: Doubles
     """Rows by seats: who won, where the game is over."""
 
 
@@ -61,25 +62,58 @@ def step_to_stop(states: States, actions: Ints, stop_at_round_end: bool) -> None
     """Move every game to its next stop: by its legal action at a decision, and else by the real card."""
     for index in range(len(states)):
         game = states[index]
-        if game.phase < OVER:
+        if is_decision(game.phase):
             _follow(game, actions[index], stop_at_round_end)
-        elif game.phase >= LIFTED:
+        elif is_chance(game.phase):
             _follow(game, engine.next_card(game), stop_at_round_end)
+
+
+def at_stops(states: States) -> States:
+    """A copy, played on through the forced steps that show no card."""
+    stops = states.copy()
+    _play_to_stop(stops)
+    return stops
+
+
+def before_card(states: States, moves: Ints) -> States:
+    """A copy in which each game has made its move as `Game.step` does, but has not yet seen the card."""
+    moved = states.copy()
+    _move_without_looking(moved, moves)
+    return moved
+
+
+@kernel
+def _play_to_stop(states: States) -> None:
+    for index in range(len(states)):
+        while is_forced(states[index].phase) and not is_chance(states[index].phase):
+            engine.step_forced(states[index])
+
+
+@kernel
+def _move_without_looking(states: States, moves: Ints) -> None:
+    for index in range(len(states)):
+        game = states[index]
+        if is_decision(game.phase):
+            engine.decide(game, moves[index])
+        elif not is_chance(game.phase):
+            engine.step_forced(game)
 
 
 @subroutine
 def _follow(game: State, branch: int, stop_at_round_end: bool) -> None:
-    if game.phase < OVER:
+    if is_decision(game.phase):
         engine.decide(game, branch)
     else:
         engine.turn_up(game, branch)
-    while OVER < game.phase < LIFTED and not (stop_at_round_end and game.phase == ROUND_OVER):
+    while is_forced(game.phase) and not is_chance(game.phase):
+        if stop_at_round_end and game.phase == ROUND_OVER:
+            break
         engine.step_forced(game)
 
 
 @inlined
-def _character(game: State, rank: int) -> int:
-    """Equal for two ranks if seeing one is as good as seeing the other."""
+def _equivalence_key(game: State, rank: int) -> int:
+    """Equal for two ranks whose branches differ only in the rank's name."""
     users = 0
     for seat in range(game.players):
         users = users * 2 + (game.usable[seat] >> rank & 1)
@@ -99,20 +133,20 @@ def _expand(
     scratch: States,
     stop_at_round_end: bool,
     rows: Ints,
-    chances: NDArray[np.float64],
+    chances: Doubles,
     coming: Ints,
     observations: Int8s,
     seats: Int8s,
     turns: Ints,
     over: Bools,
-    shares: NDArray[np.float64],
+    shares: Doubles,
 ) -> int:
     count = 0
-    characters = np.empty(N_RANKS, np.int64)
+    keys = np.empty(N_RANKS, np.int64)
     for index in range(len(states)):
         game = states[index]
         possible = engine.legal_bits(game)
-        if game.phase >= LIFTED:
+        if is_chance(game.phase):
             coming[index] = engine.next_card(game) & RANK_BITS
             pool, total = engine.chance_row(game), 0
             for rank in range(N_RANKS):
@@ -123,10 +157,10 @@ def _expand(
         for branch in range(N_RANKS):
             if not possible >> branch & 1:
                 continue
-            if game.phase >= LIFTED:
-                characters[branch] = _character(game, branch)
+            if is_chance(game.phase):
+                keys[branch] = _equivalence_key(game, branch)
                 for earlier in range(branch):
-                    if possible >> earlier & 1 and characters[earlier] == characters[branch]:
+                    if possible >> earlier & 1 and keys[earlier] == keys[branch]:
                         rows[index, branch] = rows[index, earlier]
                         break
                 if rows[index, branch] != NO_BRANCH:

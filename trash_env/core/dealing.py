@@ -8,9 +8,11 @@ import numpy as np
 
 from trash_env.cards import RANK_BITS, RANKS, fresh_deck, parse_rank
 from trash_env.core import engine
-from trash_env.core.state import SIZE, Int8s, Seeds, States
+from trash_env.core.state import States
 from trash_env.errors import InputError
+from trash_env.indexes import SIZE
 from trash_env.rules import Rules
+from trash_env.support.arrays import Int8s, Seeds
 from trash_env.support.jit import kernel
 from trash_env.support.settings import choose, count_between
 

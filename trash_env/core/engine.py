@@ -9,6 +9,21 @@ import numpy as np
 from trash_env.cards import JACK, JOKER, N_RANKS, NO_CARD, RANK_BITS, fresh_deck
 from trash_env.core.seeds import NEXT_GAME, derive, shuffle
 from trash_env.core.state import (
+    IN_PLACE,
+    LOSER_STARTS,
+    MAX_CARDS,
+    NO_REVEAL,
+    NOBODY,
+    PILE,
+    RESTOCK,
+    UNSEEN,
+    WINNER_STARTS,
+    State,
+    is_chance,
+    is_decision,
+    is_forced,
+)
+from trash_env.indexes import (
     ABSENT,
     DISCARD,
     DRAW,
@@ -21,20 +36,13 @@ from trash_env.core.state import (
     FLIP,
     FLIP_DUE,
     HOLDS_WILD,
-    IN_PLACE,
     LIFTED,
     LIFTED_RESTOCK,
-    LOSER_STARTS,
-    MAX_CARDS,
-    NO_REVEAL,
-    NOBODY,
     OPEN,
     OVER,
-    PILE,
     PLACE,
     PLAYING,
     REDRAW,
-    RESTOCK,
     REVEAL,
     ROUND_OVER,
     SIZE,
@@ -42,10 +50,7 @@ from trash_env.core.state import (
     STARTER,
     TAKE,
     TURN,
-    UNSEEN,
     WILD,
-    WINNER_STARTS,
-    State,
 )
 from trash_env.rules import MAX_DECKS, MAX_SLOTS
 from trash_env.support.intrinsics import copy_bytes, non_negative
@@ -103,7 +108,7 @@ def legal_bits(game: State) -> int:
     # Without branches: in a batch, no processor can predict them.
     piles = 1 << DRAW | ((game.pile_size > 0) & is_usable(game, top_discard(game))) << TAKE
     slots = game.open_slots[mover(game)] << FIRST_SLOT
-    return piles * (game.phase == TURN) | slots * (game.phase > TURN) * (game.phase < OVER)
+    return piles * (game.phase == TURN) | slots * (game.phase > TURN) * (is_decision(game.phase))
 
 
 @inlined
@@ -225,8 +230,8 @@ def decide(game: State, action: int) -> None:
 
 @inlined
 def advance(game: State) -> None:
-    """Make the one forced step of a phase after OVER."""
-    if game.phase >= LIFTED:
+    """Make the one step of a forced phase."""
+    if is_chance(game.phase):
         turn_up(game, next_card(game))
     elif game.phase == DISCARD:
         _add_to_pile(game, game.hand)
@@ -243,14 +248,14 @@ def advance(game: State) -> None:
 def play(game: State, action: int) -> None:
     """Make a legal choice, and play on until someone has to choose or the game is over."""
     decide(game, action)
-    while game.phase > OVER:
+    while is_forced(game.phase):
         advance(game)
 
 
 @subroutine
 def settle(game: State) -> None:
     """Play on until someone has to choose or the game is over."""
-    while game.phase > OVER:
+    while is_forced(game.phase):
         step_forced(game)
 
 
@@ -264,7 +269,7 @@ def step_forced(game: State) -> None:
 def turn_up(game: State, card: int) -> None:
     """See the next card. A lookahead may name any card that `chance_row` allows."""
     game.counts[chance_row(game), card & RANK_BITS] -= 1
-    if game.phase < REVEAL:
+    if game.phase < REVEAL:  # a lifted card
         game.hand = card
         _judge_hand(game)
     elif game.phase == REVEAL:
@@ -383,7 +388,7 @@ def finish(game: State, seat: int) -> None:
     game.usable[seat] = 0
     if game.winner == NOBODY:
         game.winner = seat
-    if not game.shrink or (game.seats[seat, SIZE] == 1 and not game.champions):
+    if not game.shrink or (game.seats[seat, SIZE] <= game.last_layout and not game.champions):
         game.champions |= 1 << seat
 
 

@@ -1,39 +1,35 @@
-"""What a seat sees, and its mask. docs/environment.md has the table of indexes."""
+"""What a seat sees, and its mask. `trash_env.indexes` names the entries."""
 
 import numpy as np
 
 from trash_env.cards import JACK, JOKER, N_RANKS, RANK_BITS
 from trash_env.core.engine import legal_bits, top_discard
-from trash_env.core.state import (
+from trash_env.core.seats import counted_from
+from trash_env.core.state import MAX_CARDS, NOBODY, State, States, is_chance
+from trash_env.errors import InputError
+from trash_env.indexes import (
+    AT_FIRST,
+    AT_HAND,
+    AT_PHASE,
+    AT_SEATS,
+    AT_STOCK_TENS,
+    AT_STOCK_UNITS,
+    AT_TO_MOVE,
+    AT_TOP,
+    AT_UNSEEN,
+    AT_WINNER,
     EMPTY,
     FACE_DOWN,
     FAILED,
     HOLDS_WILD,
-    LIFTED,
-    MAX_CARDS,
     N_ACTIONS,
-    NOBODY,
-    PILE,
-    RESTOCK,
     SEAT_WIDTH,
     STARTER,
-    UNSEEN,
-    Int8s,
-    State,
-    States,
 )
-from trash_env.errors import InputError
 from trash_env.rules import MAX_DECKS, MAX_PLAYERS, MAX_SLOTS
+from trash_env.support.arrays import Int8s
 from trash_env.support.intrinsics import copy_bytes, non_negative
 from trash_env.support.jit import inlined, kernel
-
-OBSERVATION_VERSION = 0
-
-# Seats are counted from the observer. The winner, the hand and the top are 0 for none, else 1 + the value.
-AT_PHASE, AT_TO_MOVE, AT_FIRST, AT_WINNER, AT_HAND, AT_TOP, AT_STOCK_TENS, AT_STOCK_UNITS = range(8)
-AT_COUNTS = 8
-AT_UNSEEN, AT_PILE, AT_RESTOCK = (AT_COUNTS + row * N_RANKS for row in (UNSEEN, PILE, RESTOCK))
-AT_SEATS = AT_COUNTS + 3 * N_RANKS
 
 _MASKS = (np.arange(1 << N_ACTIONS)[:, None] >> np.arange(N_ACTIONS) & 1).astype(np.int8)
 
@@ -52,11 +48,6 @@ def observation_high(players: int) -> Int8s:
 
 
 @inlined
-def _counted_from(observer: int, seat: int, players: int) -> int:
-    return seat - observer + players * (seat < observer)
-
-
-@inlined
 def _card_code(card: int) -> int:
     """1 + the rank; NO_CARD gives 0."""
     return (card + 1) & RANK_BITS
@@ -68,21 +59,21 @@ def write_observation(game: State, observer: int, out: Int8s, row: int) -> None:
     players, row = game.players, non_negative(row)
     # Read first and without branches: after each store of a byte, the compiler would read the game again.
     phase, stock = game.phase, non_negative(game.n_cards - game.stock_at)
-    to_move, first = _counted_from(observer, game.seat, players), _counted_from(observer, game.first, players)
-    winner = (game.winner != NOBODY) * (1 + _counted_from(observer, game.winner, players))
-    hand, top = (phase < LIFTED) * _card_code(game.hand), _card_code(top_discard(game))
+    to_move, first = counted_from(observer, game.seat, players), counted_from(observer, game.first, players)
+    winner = (game.winner != NOBODY) * (1 + counted_from(observer, game.winner, players))
+    hand, top = (not is_chance(phase)) * _card_code(game.hand), _card_code(top_discard(game))
     out[row, AT_PHASE], out[row, AT_TO_MOVE], out[row, AT_FIRST] = phase, to_move, first
     out[row, AT_WINNER], out[row, AT_HAND], out[row, AT_TOP] = winner, hand, top
     out[row, AT_STOCK_TENS], out[row, AT_STOCK_UNITS] = divmod(stock, 10)
     start = row * out.shape[1]
-    copy_bytes(out, start + AT_COUNTS, game.counts, 0, 3 * N_RANKS)
+    copy_bytes(out, start + AT_UNSEEN, game.counts, 0, 3 * N_RANKS)
     seat = observer
     # A fixed count, so that the compiler unrolls it and does not prepare for a long loop.
     for position in range(MAX_PLAYERS):
         if position == players:
             break
         copy_bytes(out, start + AT_SEATS + position * SEAT_WIDTH, game.seats, seat * SEAT_WIDTH, SEAT_WIDTH)
-        seat = _counted_from(players, seat + 1, players)
+        seat = counted_from(players, seat + 1, players)
 
 
 @inlined

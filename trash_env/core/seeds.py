@@ -4,7 +4,7 @@ import secrets
 
 import numpy as np
 
-from trash_env.core.state import Int8s, Seeds
+from trash_env.support.arrays import Int8s, Seeds
 from trash_env.support.intrinsics import non_negative
 from trash_env.support.jit import inlined, subroutine
 from trash_env.support.settings import count_between

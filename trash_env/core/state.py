@@ -1,4 +1,4 @@
-"""One flat record a game: its rules, its cards, and whose move it is."""
+"""The state, one flat NumPy struct a game: its rules, its cards, and whose move it is."""
 
 from typing import Any, Protocol, get_args
 
@@ -6,41 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trash_env.cards import N_RANKS
+from trash_env.indexes import LIFTED, OVER, SEAT_WIDTH
 from trash_env.rules import MAX_DECKS, MAX_PLAYERS, MAX_SLOTS, Rules
+from trash_env.support.arrays import Int8s
+from trash_env.support.jit import inlined_or_python
 from trash_env.support.settings import count_between
 
-Int8s = NDArray[np.int8]
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float32]
-Bools = NDArray[np.bool_]
-Seeds = NDArray[np.uint64]
 States = NDArray[np.void]
 
 MAX_CARDS = 54 * MAX_DECKS
 MAX_GAMES = 2**24
 DEFAULT_MAX_TURNS = 2000
 NOBODY = -1
-
-# Actions.
-DRAW, TAKE, FIRST_SLOT = 0, 1, 2
-N_ACTIONS = FIRST_SLOT + MAX_SLOTS
-
-# Phases in which a player decides: draw or take, which slot to flip, where the wild goes.
-TURN, FLIP, WILD = 0, 1, 2
-OVER = 3
-# Phases that play themselves: a number goes to its slot, a card to the pile, a draw after an empty slot.
-PLACE, DISCARD, REDRAW, ROUND_OVER = 4, 5, 6, 7
-# Phases in which a card is about to be seen, the only chance in the game: a card in hand that nobody has
-# seen, one from a reshuffled stock, a slot at the reveal, and the starter.
-LIFTED, LIFTED_RESTOCK, REVEAL, STARTER = 8, 9, 10, 11
-
-# A row of `seats` is the ten slots, then these.
-SIZE, OPEN, FLIP_DUE, STANDING = 10, 11, 12, 13
-SEAT_WIDTH = 14
-# A slot is one of these, or HOLDS_WILD + 0, 1, 2, 3 for a jack, queen, king, joker.
-ABSENT, FACE_DOWN, EMPTY, FILLED, HOLDS_WILD = 0, 1, 2, 3, 4
-# A standing is one of these; FAILED is for the reveal.
-PLAYING, FINISHED, FAILED = 0, 1, 2
 
 # The rows of `counts`: cards never seen, the discard pile, and what is left of a reshuffled stock.
 UNSEEN, PILE, RESTOCK = 0, 1, 2
@@ -77,6 +54,7 @@ class State(Protocol):
     players: int
     decks: int
     layout: int
+    last_layout: int
     shrink: bool
     jokers: bool
     locked_wilds: bool
@@ -93,11 +71,31 @@ class State(Protocol):
     cards: Int8s
 
 
+@inlined_or_python
+def is_decision(phase: Any) -> Any:
+    """Whether a player chooses in this phase, or in each of an array of phases."""
+    return phase < OVER
+
+
+@inlined_or_python
+def is_forced(phase: Any) -> Any:
+    """Whether the next step plays itself. Chance steps are forced too."""
+    return phase > OVER
+
+
+@inlined_or_python
+def is_chance(phase: Any) -> Any:
+    """Whether the next step shows a hidden card."""
+    return phase >= LIFTED
+
+
 def _fields(kind: str, names: str, *shape: int) -> list[tuple[Any, ...]]:
     return [(name, kind, shape) for name in names.split()]
 
 
-_COPIED_OPTIONS = "players decks layout shrink jokers locked_wilds ace_finish starter keep_top last_turn"
+_COPIED_OPTIONS = (
+    "players decks layout last_layout shrink jokers locked_wilds ace_finish starter keep_top last_turn"
+)
 
 # Signed throughout: numba turns a sum of signed and unsigned integers into a float.
 STATE = np.dtype(
@@ -116,14 +114,14 @@ STATE = np.dtype(
 
 
 def new_states(count: int, rules: Rules, max_turns: int = DEFAULT_MAX_TURNS) -> States:
-    """Records for `count` games under these rules, not yet dealt."""
+    """States for `count` games under these rules, not yet dealt."""
     blank = np.zeros(1, STATE)
     for option in _COPIED_OPTIONS.split():
         blank[option] = getattr(rules, option)
     for option in ("reveal", "next_first"):
         blank[option] = get_args(Rules.model_fields[option].annotation).index(getattr(rules, option))
     blank["flip_opening"] = rules.opening == "flip"
-    blank["wilds"] = sum(1 << rank for rank in rules.wild_ranks)
+    blank["wilds"] = rules.wild_bits
     blank["n_cards"] = sum(rules.copies)
     blank["max_turns"] = count_between(max_turns, 1, 10**7, "max_turns")
     blank["phase"] = OVER

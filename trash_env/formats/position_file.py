@@ -10,10 +10,10 @@ from trash_env.cards import parse_rank
 from trash_env.core.state import MAX_CARDS
 from trash_env.errors import InputError
 from trash_env.rules import MAX_PLAYERS, MAX_SLOTS, Rules, rules_from_data
-from trash_env.support.settings import Count, Settings, canonical, check_version
+from trash_env.support.settings import Count, Settings, canonical
+from trash_env.support.versions import POSITION
 
 POSITION_FORMAT = "trash-env position"
-POSITION_VERSION = 1
 
 FACE_DOWN_MARK, EMPTY_MARK = "?", "_"
 # In a layout, beside the ranks.
@@ -59,9 +59,7 @@ class Position(Settings):
     """A position as it was typed. `trash_env.position` checks that it is possible."""
 
     format: Literal["trash-env position"] = "trash-env position"
-    version: Annotated[
-        int, BeforeValidator(lambda given: check_version(given, POSITION_VERSION, "position"))
-    ] = POSITION_VERSION
+    version: Annotated[int, BeforeValidator(POSITION.check)] = POSITION.version
     layouts: list[Annotated[tuple[int, ...], BeforeValidator(_layout)]] = Field(
         min_length=1, max_length=MAX_PLAYERS
     )

@@ -8,10 +8,10 @@ from pydantic import BeforeValidator, Field
 from trash_env.core.seeds import MAX_SEED
 from trash_env.core.state import DEFAULT_MAX_TURNS
 from trash_env.rules import Rules, rules_from_data
-from trash_env.support.settings import Count, Settings, check_version
+from trash_env.support.settings import Count, Settings
+from trash_env.support.versions import RECORD
 
 RECORD_FORMAT = "trash-env game"
-RECORD_VERSION = 1
 MAX_MOVES = 200_000
 MAX_NAME_LENGTH = 200
 
@@ -28,9 +28,7 @@ class Reshuffle(Settings):
 
 class Record(Settings):
     format: Literal["trash-env game"]
-    version: Annotated[
-        int, BeforeValidator(lambda given: check_version(given, RECORD_VERSION, "game record"))
-    ]
+    version: Annotated[int, BeforeValidator(RECORD.check)]
     rules: InlineRules
     seed: Seed
     options: dict[str, Any] = Field(default_factory=dict)

@@ -11,24 +11,13 @@ from trash_env.core.actions import checked_actions, refuse_illegal
 from trash_env.core.dealing import start_games
 from trash_env.core.observation import empty_decisions, write_mask, write_observation
 from trash_env.core.seeds import LEARNER_SEAT, below, derive
-from trash_env.core.state import (
-    DRAW,
-    N_ACTIONS,
-    NOBODY,
-    OVER,
-    Bools,
-    Floats,
-    Int8s,
-    Ints,
-    Seeds,
-    State,
-    States,
-    new_states,
-)
+from trash_env.core.state import NOBODY, State, States, new_states
 from trash_env.errors import InputError
+from trash_env.indexes import DRAW, N_ACTIONS, OVER
 from trash_env.opponents.seating import CALLER, play_policies
 from trash_env.policy import Policy
 from trash_env.rules import Rules
+from trash_env.support.arrays import Bools, Doubles, Floats, Int8s, Ints, Seeds
 from trash_env.support.jit import inlined, kernel
 from trash_env.support.settings import count_between
 
@@ -68,6 +57,10 @@ class Learners:
         self._legal = np.zeros(count, np.int64)
         self._scores = np.zeros(count)
         self._ended = np.zeros(count, np.bool_)
+
+    def mix_layouts(self) -> None:
+        """Spread the games evenly over every size of layout, from the next deal on."""
+        self.states["layout"] = self.rules.layout - np.arange(len(self.states)) % self.rules.layout
 
     def reset(self, seeds: Seeds | None, options: Mapping[str, Any] | None = None) -> Outcome:
         start_games(self.states, self.rules, seeds, options)
@@ -155,7 +148,7 @@ def _report(
     seats: Int8s,
     new: Bools,
     legal: Ints,
-    scores: NDArray[np.float64],
+    scores: Doubles,
     ended: Bools,
     observations: Int8s,
     masks: Int8s,

@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from trash_env.core import engine
-from trash_env.core.observation import empty_decisions, write_mask, write_observation
+from trash_env.core.observation import empty_decisions, write_decision, write_mask, write_observation
 from trash_env.core.seeds import NOISE, derive
-from trash_env.core.state import OPEN, OVER, Int8s, Ints, Seeds, State, States
+from trash_env.core.state import State, States
+from trash_env.indexes import OPEN, OVER
 from trash_env.policy import Policy, ask
+from trash_env.support.arrays import Int8s, Ints, Seeds
 from trash_env.support.jit import inlined, kernel
 
 CALLER = -1
@@ -108,3 +110,19 @@ def _play_and_ask(
             write_observation(game, game.seat, observations, row)
             write_mask(bits, masks, row)
     return counts.sum()
+
+
+def decisions_in(states: States, games: Ints, players: int) -> tuple[Int8s, Int8s, Ints, Seeds]:
+    """What `ask` needs for the decisions that are due in these games."""
+    observations, masks = empty_decisions(len(games), players)
+    return observations, masks, *_write_decisions(states, games, observations, masks)
+
+
+@kernel
+def _write_decisions(states: States, games: Ints, observations: Int8s, masks: Int8s) -> tuple[Ints, Seeds]:
+    legal_bits, noise = np.empty(len(games), np.int64), np.empty(len(games), np.uint64)
+    for row in range(len(games)):
+        game = states[games[row]]
+        write_decision(game, observations, masks, row)
+        legal_bits[row], noise[row] = engine.legal_bits(game), decision_noise(game)
+    return legal_bits, noise

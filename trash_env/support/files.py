@@ -3,13 +3,15 @@
 import codecs
 import json
 import os
+import re
 import tomllib
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from trash_env.errors import InputError
+from trash_env.support.settings import canonical
 
 PathLike = str | os.PathLike[str]
 
@@ -28,6 +30,15 @@ def user_path(path: PathLike) -> Path:
 
 def is_file(path: PathLike) -> bool:
     return os.path.isfile(user_path(path))  # noqa: PTH113 (pathlib's version raises on a long name)
+
+
+def names_a_file(typed: PathLike, names: Collection[str]) -> bool:
+    """Whether this is a path, and not one of `names` or a misspelling of one. A name wins over a file."""
+    if not isinstance(typed, str):
+        return True
+    if not typed.strip() or canonical(typed) in map(canonical, names):
+        return False
+    return os.path.lexists(user_path(typed)) or bool(re.search(r"[./\\]", typed))
 
 
 def read_bytes(path: PathLike, limit: int) -> bytes:
@@ -78,11 +89,11 @@ def decode(data: bytes) -> str:
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:
-    table = parse_toml(read_bytes(path, MAX_TEXT_BYTES), str(path))
+    entries = parse_toml(read_bytes(path, MAX_TEXT_BYTES), str(path))
     # More likely a failed save than a wish for every default.
-    if not table:
+    if not entries:
         raise InputError(f"{path}: the file sets nothing.")
-    return table
+    return entries
 
 
 def read_json(path: PathLike) -> dict[str, Any]:
@@ -123,12 +134,12 @@ def _parse(data: bytes, source: str, language: str, loads: Callable[[str], Any])
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    table: dict[str, Any] = {}
+    entries: dict[str, Any] = {}
     for key, value in pairs:
-        if key in table:
+        if key in entries:
             raise ValueError(f"the key {key!r} is given twice")
-        table[key] = value
-    return table
+        entries[key] = value
+    return entries
 
 
 def _deeper_than(value: Any, levels: int) -> bool:

@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -45,6 +46,11 @@ def inlined(function: Function) -> Function:
 def subroutine(function: Function) -> Function:
     """As `inlined`, but left as a call: for code that is long or seldom reached."""
     return cast(Function, _internal(function))
+
+
+def inlined_or_python(function: Function) -> Function:
+    """As `inlined`, for a function that Python calls too, uncompiled."""
+    return register_jitable(_nrt=False, forceinline=True)(function)
 
 
 # Without the runtime (_nrt) a function cannot allocate, and pays for no reference counts.

@@ -60,10 +60,10 @@ def count_between(value: object, low: int, high: int, what: str) -> int:
 Count = Annotated[int, BeforeValidator(whole_number)]
 
 
-def named(table: Mapping[Any, Any], keys: Collection[str]) -> dict[str, Any]:
-    """The table with every key in its proper spelling."""
+def named(entries: Mapping[Any, Any], keys: Collection[str]) -> dict[str, Any]:
+    """The dict with every key in its proper spelling."""
     spelt: dict[str, Any] = {}
-    for typed, value in table.items():
+    for typed, value in entries.items():
         key = choose(typed, keys, "key")
         if key in spelt:
             raise InputError(f"The key {key!r} is given twice.")
@@ -72,8 +72,8 @@ def named(table: Mapping[Any, Any], keys: Collection[str]) -> dict[str, Any]:
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
-    """A table from `key=value` strings. A value is TOML, or else plain text; the last of a key wins."""
-    table: dict[str, Any] = {}
+    """A dict from `key=value` strings. A value is TOML, or else plain text; the last of a key wins."""
+    entries: dict[str, Any] = {}
     for assignment in assignments:
         key, equals, text = assignment.partition("=")
         if not equals or not key.strip():
@@ -83,12 +83,12 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
         except (ValueError, RecursionError):
             value = text.strip()
         # `whole_number` judges "1.000" by its spelling.
-        table[canonical(key)] = text.strip() if isinstance(value, float) else value
-    return table
+        entries[canonical(key)] = text.strip() if isinstance(value, float) else value
+    return entries
 
 
 class Settings(BaseModel):
-    """A frozen table of settings. A misspelt key is refused, never ignored."""
+    """A frozen set of settings. A misspelt key is refused, never ignored."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
@@ -116,22 +116,11 @@ class Settings(BaseModel):
         formats = get_args(cls.model_fields["format"].annotation) if "format" in cls.model_fields else ()
         if formats and "format" in data and canonical(str(data["format"])) not in map(canonical, formats):
             raise InputError(f"its format is {reprlib.repr(data['format'])}, not {formats[0]!r}.")
-        table = named(data, cls.model_fields)
-        for key, value in table.items():
+        entries = named(data, cls.model_fields)
+        for key, value in entries.items():
             kind = cls.model_fields[key].annotation
             if kind is float and isinstance(value, bool):
                 raise InputError(f"{key}: expected a number, not {str(value).lower()}.")
             if get_origin(kind) is Literal and isinstance(get_args(kind)[0], str):
-                table[key] = choose(value, get_args(kind), f"value for {key}:")
-        return table
-
-
-def check_version(version: object, newest: int, what: str) -> int:
-    """The format version of a stored file, if this release can read it."""
-    number = count_between(version, 1, 10**6, f"The version of a {what}")
-    if number > newest:
-        raise InputError(
-            f"This {what} has format version {number}, and this release reads up to {newest}. "
-            "Upgrade trash-env."
-        )
-    return number
+                entries[key] = choose(value, get_args(kind), f"value for {key}:")
+        return entries

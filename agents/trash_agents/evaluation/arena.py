@@ -111,7 +111,7 @@ def evaluate(
 
 def default_luck_free_matches(rules: Rules, pairings: int = 1) -> int:
     """As many matches a pairing as take some seconds in all. It reads no clock, so that runs repeat."""
-    rounds = 1 + rules.shrink * (rules.layout - 1) * rules.players**0.7
+    rounds = 1 + rules.shrink * (rules.layout - rules.last_layout) * rules.players**0.7
     cards_a_round = (15 if rules.wild_ranks else 25) * rules.players**0.7
     budget = _EXACT_CARDS if is_solved(rules) else _NETWORK_CARDS / rules.players**2
     matches = max(10 * rules.players, budget / pairings / (rounds * cards_a_round))

@@ -5,13 +5,12 @@ It averages to zero whatever the values are, so taking it off a result biases no
 
 import numpy as np
 
-from trash_agents.evaluation.tally import Doubles
 from trash_agents.policy import ValueFunction
-from trash_env.core import engine
 from trash_env.core.branches import Branches, branches
-from trash_env.core.state import Int8s, Ints, States
+from trash_env.core.seats import rotate_seats
+from trash_env.core.state import States
 from trash_env.errors import InputError
-from trash_env.support.jit import kernel
+from trash_env.support.arrays import Doubles, Int8s, Ints
 
 
 def outlooks(observations: Int8s, seats: Int8s, turns: Ints, values: ValueFunction, players: int) -> Doubles:
@@ -23,7 +22,7 @@ def outlooks(observations: Int8s, seats: Int8s, turns: Ints, values: ValueFuncti
         raise InputError(f"The values must be finite numbers of shape {(len(observations), players)}.")
     if players == 1:
         return judged - turns[:, None]
-    return np.take_along_axis(judged, (np.arange(players) - seats[:, None]) % players, axis=1)
+    return rotate_seats(judged, -seats)
 
 
 def branch_outlooks(ahead: Branches, values: ValueFunction, players: int) -> Doubles:
@@ -43,14 +42,3 @@ def card_luck(states: States, values: ValueFunction, players: int) -> Doubles:
     after = branch_outlooks(ahead, values, players).take(ahead.rows, axis=0)
     average: Doubles = np.einsum("gr,grs->gs", ahead.chances, after)
     return after[np.arange(len(states)), ahead.coming] - average
-
-
-@kernel
-def final_scores(states: States) -> Doubles:
-    """The outlooks of finished games."""
-    scores = np.empty((len(states), states[0].players))
-    for index in range(len(states)):
-        game = states[index]
-        for seat in range(game.players):
-            scores[index, seat] = -game.turns if game.players == 1 else engine.share(game, seat)
-    return scores

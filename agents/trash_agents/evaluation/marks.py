@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from trash_agents.evaluation.tally import Doubles
 from trash_agents.solver.reading import stock_has_run_out
 from trash_agents.solver.values import TIE, ExactValues
 from trash_env.core.actions import ACTION_NAMES
 from trash_env.core.observation import observe_movers
-from trash_env.core.state import FIRST_SLOT, Ints, States
+from trash_env.core.state import States
+from trash_env.indexes import FIRST_SLOT
 from trash_env.render.text import table_text
+from trash_env.support.arrays import Doubles, Ints
 from trash_env.view import View, view_of
 
 KINDS = ("leaving a usable discard", "taking a usable discard", "placing a wild")

@@ -10,8 +10,7 @@ from trash_agents.evaluation.tally import Interval
 from trash_agents.solver import is_solved, solve
 from trash_agents.solver.scope import RANDOM_WILDS
 from trash_env.rules import Rules
-
-JSON_VERSION = 1
+from trash_env.support.versions import JSON_OUTPUT
 
 
 @dataclass(frozen=True)
@@ -144,7 +143,7 @@ class Evaluation:
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "version": JSON_VERSION,
+            "version": JSON_OUTPUT.version,
             "rules": self.rules.model_dump(mode="json"),
             "seed": self.seed,
             "matches": self.matches,

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trash_agents.evaluation.luck import branch_outlooks, card_luck, final_scores, outlooks
-from trash_agents.evaluation.tally import Doubles
+from trash_agents.evaluation.luck import branch_outlooks, card_luck, outlooks
 from trash_agents.policy import ValueFunction
-from trash_env.core import engine
-from trash_env.core.branches import NO_BRANCH, branches
+from trash_env.core.branches import NO_BRANCH, at_stops, before_card, branches
+from trash_env.core.games import final_scores, movers, phases, round_numbers, turns_played
 from trash_env.core.observation import observe_movers
-from trash_env.core.state import LIFTED, OVER, REVEAL, Ints, States
+from trash_env.core.state import States, is_chance, is_decision
 from trash_env.game import Game, states_of
-from trash_env.support.jit import kernel
+from trash_env.indexes import OVER, REVEAL
+from trash_env.support.arrays import Doubles
 
 _NO_COST = 1e-11
 
@@ -53,7 +53,7 @@ class Review:
 
 def chances_now(game: Game, values: ValueFunction) -> list[float]:
     """Each seat's chance, in any phase. No hidden card affects it."""
-    chances: list[float] = _chances(_at_stops(states_of(game)), values, game.rules.players)[0].tolist()
+    chances: list[float] = _chances(at_stops(states_of(game)), values, game.rules.players)[0].tolist()
     return chances
 
 
@@ -70,11 +70,12 @@ def review_game(game: Game, values: ValueFunction) -> Review:
     """Every move so far of a finished or running game."""
     players, moves = game.rules.players, np.array(game.moves, np.int64)
     history = _history(game)
-    chances = _chances(_at_stops(history), values, players)
-    before, seats = history[:-1], history["seat"][:-1]
+    chances = _chances(at_stops(history), values, players)
+    before = history[:-1]
+    seats = movers(before)
     costs, best, luck = np.zeros(len(moves)), moves.copy(), np.zeros((len(moves), players))
 
-    decided = np.flatnonzero(before["phase"] < OVER)
+    decided = np.flatnonzero(is_decision(phases(before)))
     ahead = branches(before[decided], players)
     worth = branch_outlooks(ahead, values, players)[ahead.rows, seats[decided, None]]
     worth[ahead.rows == NO_BRANCH] = -np.inf
@@ -82,13 +83,12 @@ def review_game(game: Game, values: ValueFunction) -> Review:
     costs[costs < _NO_COST] = 0
     best[decided] = np.where(costs[decided], worth.argmax(axis=1), moves[decided])
 
-    midway = before.copy()
-    _up_to_the_card(midway, moves)
+    midway = before_card(before, moves)
     # A move that leads to a reveal leaves its first card to the next move.
-    saw_a_card = (midway["phase"] >= LIFTED) & ((midway["phase"] != REVEAL) | (before["phase"] == REVEAL))
+    saw_a_card = is_chance(phases(midway)) & ((phases(midway) != REVEAL) | (phases(before) == REVEAL))
     luck[saw_a_card] = card_luck(midway[saw_a_card], values, players)
 
-    columns = (seats, moves, before["round"] + 1, chances[1:], luck, costs, best)
+    columns = (seats, moves, round_numbers(before), chances[1:], luck, costs, best)
     return Review(
         values=values.description,
         start=tuple(chances[0].tolist()),
@@ -104,7 +104,7 @@ def review_game(game: Game, values: ValueFunction) -> Review:
 
 
 def _history(game: Game) -> States:
-    """The engine's record before each move, and now."""
+    """The state before each move, and now."""
     record = game.record()
     redealt = {reshuffle["before_move"] for reshuffle in record["reshuffles"]}
     replay = Game.load(record, moves=0)
@@ -119,33 +119,8 @@ def _history(game: Game) -> States:
 
 
 def _chances(stops: States, values: ValueFunction, players: int) -> Doubles:
-    turns, going = stops["turns"].astype(np.int64), stops["phase"] != OVER
+    turns, going = turns_played(stops), phases(stops) != OVER
     chances = final_scores(stops)
     observations, _ = observe_movers(stops[going], players)
-    chances[going] = outlooks(observations, stops["seat"][going], turns[going], values, players)
+    chances[going] = outlooks(observations, movers(stops)[going], turns[going], values, players)
     return chances
-
-
-def _at_stops(states: States) -> States:
-    """A copy, played on through the forced steps that show no card."""
-    stops = states.copy()
-    _settle(stops)
-    return stops
-
-
-@kernel
-def _settle(states: States) -> None:
-    for index in range(len(states)):
-        while OVER < states[index].phase < LIFTED:
-            engine.step_forced(states[index])
-
-
-@kernel
-def _up_to_the_card(states: States, moves: Ints) -> None:
-    """Make each game's move as `Game.step` does, but stop before a card is seen."""
-    for index in range(len(states)):
-        game = states[index]
-        if game.phase < OVER:
-            engine.decide(game, moves[index])
-        elif game.phase < LIFTED:
-            engine.step_forced(game)

@@ -6,21 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trash_agents.evaluation.luck import card_luck, final_scores
+from trash_agents.evaluation.luck import card_luck
 from trash_agents.evaluation.marks import Marker
-from trash_agents.evaluation.tally import Doubles
 from trash_agents.policy import ValueFunction
 from trash_agents.solver import ExactValues
-from trash_env.core import engine
 from trash_env.core.branches import step_to_stop
 from trash_env.core.dealing import start_games
-from trash_env.core.observation import empty_decisions, write_decision
+from trash_env.core.games import final_scores, movers, phases, truncated
 from trash_env.core.seeds import game_seeds
-from trash_env.core.state import LIFTED, OVER, Int8s, Ints, Seeds, States, new_states
-from trash_env.opponents.seating import decision_noise, play_policies
+from trash_env.core.state import States, is_chance, is_decision, new_states
+from trash_env.indexes import OVER
+from trash_env.opponents.seating import decisions_in, play_policies
 from trash_env.policy import Policy, ask
 from trash_env.rules import Rules
-from trash_env.support.jit import kernel
+from trash_env.support.arrays import Doubles, Int8s
 
 
 class Played(NamedTuple):
@@ -45,7 +44,7 @@ class Rotation:
         # A policy that fills several seats is asked once a step, not once a seat.
         firsts = [next(i for i, each in enumerate(self.policies) if each is one) for one in self.policies]
         play_policies(states, np.array(firsts, np.int8)[seating], self.policies, self.names)
-        return Played(self._by_player(final_scores(states), seating), int(states["truncated"].sum()))
+        return Played(self._by_player(final_scores(states), seating), int(truncated(states).sum()))
 
     def play_judged(self, deals: range, values: ValueFunction, exact: ExactValues | None) -> Played:
         """The same games as `play`, a card at a time, to measure their luck and, given `exact`, mark them."""
@@ -53,16 +52,15 @@ class Rotation:
         players = self.rules.players
         luck, actions = np.zeros(seating.shape), np.zeros(len(states), np.int64)
         marker = Marker(exact, len(states)) if exact else None
-        phases, everyone = states["phase"], np.arange(len(states))
-        while (phases != OVER).any():
-            if len(games := np.flatnonzero(phases >= LIFTED)):
+        everyone = np.arange(len(states))
+        while ((now := phases(states)) != OVER).any():
+            if len(games := np.flatnonzero(is_chance(now))):
                 luck[games] += card_luck(states.take(games), values, players)
-            deciders = np.where(phases < OVER, seating[everyone, states["seat"]], -1)
+            deciders = np.where(is_decision(now), seating[everyone, movers(states)], -1)
             choosing = np.zeros(len(states), np.bool_)
             for player, policy in enumerate(self.policies):
                 if len(games := np.flatnonzero(deciders == player)):
-                    seen, masks = empty_decisions(len(games), players)
-                    legal, noise = _questions(states, games, seen, masks)
+                    seen, masks, legal, noise = decisions_in(states, games, players)
                     actions[games] = ask(policy, seen, masks, legal, noise, self.names[player])
                     choosing[games] = legal & (legal - 1) != 0
             if marker and len(games := np.flatnonzero(choosing)):
@@ -70,7 +68,7 @@ class Rotation:
             step_to_stop(states, actions, False)
         scores = final_scores(states)
         raw, luck_free = self._by_player(scores, seating), self._by_player(scores - luck, seating)
-        return Played(raw, int(states["truncated"].sum()), luck_free, marker)
+        return Played(raw, int(truncated(states).sum()), luck_free, marker)
 
     def _deal(self, deals: range) -> tuple[States, Int8s]:
         """The games, and the player in each of their seats."""
@@ -86,13 +84,3 @@ class Rotation:
         by_player = np.empty_like(by_seat)
         np.put_along_axis(by_player, seating, by_seat, axis=1)
         return by_player.reshape(-1, self.rules.players, self.rules.players).mean(axis=1)
-
-
-@kernel
-def _questions(states: States, games: Ints, observations: Int8s, masks: Int8s) -> tuple[Ints, Seeds]:
-    legal_bits, noise = np.empty(len(games), np.int64), np.empty(len(games), np.uint64)
-    for row in range(len(games)):
-        game = states[games[row]]
-        write_decision(game, observations, masks, row)
-        legal_bits[row], noise[row] = engine.legal_bits(game), decision_noise(game)
-    return legal_bits, noise

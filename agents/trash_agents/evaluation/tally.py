@@ -2,10 +2,8 @@
 
 import math
 
-import numpy as np
-from numpy.typing import NDArray
+from trash_env.support.arrays import Doubles
 
-Doubles = NDArray[np.float64]
 Interval = tuple[float, float]
 
 Z = 1.959964

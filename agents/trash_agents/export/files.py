@@ -15,9 +15,9 @@ from trash_env.errors import InputError
 from trash_env.rules import RulesLike, make_rules
 from trash_env.support.files import PathLike, user_path, write_atomically
 from trash_env.support.settings import choose
+from trash_env.support.versions import VECTORS
 
 VECTORS_FORMAT = "trash-env vectors"
-VECTORS_VERSION = 1
 _CHECKED_POSITIONS = 1000
 _VECTORS = 200
 _TOLERANCE = 1e-3
@@ -65,8 +65,8 @@ def _write_onnx(file: PolicyFile, target: Path) -> list[Path]:
     """Check the model against its source on real positions, then write it and its test vectors."""
     require("onnx", "Exporting to ONNX")
     from trash_agents.export.onnx_model import onnx_bytes
+    from trash_agents.export.samples import sample_positions
     from trash_agents.network.onnx_player import OnnxPolicy
-    from trash_env.position import sample_positions
 
     rules = file.info.rules
     model = onnx_bytes(file)
@@ -95,7 +95,7 @@ def _write_onnx(file: PolicyFile, target: Path) -> list[Path]:
     ]
     content = {
         "format": VECTORS_FORMAT,
-        "version": VECTORS_VERSION,
+        "version": VECTORS.version,
         "rules": rules.model_dump(mode="json"),
         "vectors": vectors,
     }

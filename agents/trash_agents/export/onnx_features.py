@@ -7,8 +7,13 @@ import numpy as np
 from trash_agents.export.onnx_graph import Node
 from trash_agents.network.features import PHASE_COLUMNS, RANK_SCALE, USEFUL_SCALE, WILD_SCALE, FeatureSpec
 from trash_env.cards import N_RANKS
-from trash_env.core.observation import AT_PHASE, AT_RESTOCK, AT_SEATS, AT_TOP, AT_UNSEEN, AT_WINNER
-from trash_env.core.state import (
+from trash_env.indexes import (
+    AT_PHASE,
+    AT_RESTOCK,
+    AT_SEATS,
+    AT_TOP,
+    AT_UNSEEN,
+    AT_WINNER,
     EMPTY,
     FACE_DOWN,
     FAILED,
@@ -25,12 +30,12 @@ from trash_env.core.state import (
 from trash_env.rules import MAX_PLAYERS, MAX_SLOTS
 
 
-def graph_features(observations: Node, table: FeatureSpec) -> tuple[Node, Node]:
+def graph_features(observations: Node, spec: FeatureSpec) -> tuple[Node, Node]:
     """`seat_features` and `slot_features`, from float observations."""
-    concat, players = observations.graph.concat, table.players
+    concat, players = observations.graph.concat, spec.players
     seat_numbers = np.arange(players)
     is_mover = (seat_numbers == 0)[:, None]
-    is_wild = (table.wilds >> np.arange(N_RANKS) & 1)[:, None]
+    is_wild = (spec.wilds >> np.arange(N_RANKS) & 1)[:, None]
 
     def entry(at: int) -> Any:
         """Rows by 1 by 1."""
@@ -46,7 +51,7 @@ def graph_features(observations: Node, table: FeatureSpec) -> tuple[Node, Node]:
     zero = size * 0
 
     empty = slots.equals(EMPTY)
-    displaceable = slots.at_most(HOLDS_WILD).equals(HOLDS_WILD) * (not table.locked_wilds)
+    displaceable = slots.at_most(HOLDS_WILD).equals(HOLDS_WILD) * (not spec.locked_wilds)
     usable = (slots.equals(FACE_DOWN) + empty + displaceable) * standing.equals(PLAYING)
     previous, following = (
         usable.take(np.roll(seat_numbers, by).tolist(), 1) * (players > 1) for by in (1, -1)
@@ -56,8 +61,8 @@ def graph_features(observations: Node, table: FeatureSpec) -> tuple[Node, Node]:
     copies = unseen + restock
     hidden = copies.sum(2)[:, :, None]
     slot_copies = copies[:, :, :MAX_SLOTS]
-    bins = slot_copies[:, 0, :, None].at_most(table.bins - 1).equals(np.arange(table.bins))
-    takes_wilds = 1 - size.equals(1) * table.ace_finish
+    bins = slot_copies[:, 0, :, None].at_most(spec.bins - 1).equals(np.arange(spec.bins))
+    takes_wilds = 1 - size.equals(1) * spec.ace_finish
     wilds = (copies @ is_wild) * takes_wilds
     useful = (usable * slot_copies).sum(2)[:, :, None] + wilds
     on_offer = entry(AT_TOP).equals(np.arange(1, N_RANKS + 1)) * entry(AT_PHASE).equals(TURN)
@@ -66,7 +71,7 @@ def graph_features(observations: Node, table: FeatureSpec) -> tuple[Node, Node]:
         [
             useful * USEFUL_SCALE / hidden.at_least(1),
             wilds * WILD_SCALE / hidden.at_least(1),
-            hidden / table.cards + zero,
+            hidden / spec.cards + zero,
             open_slots / MAX_SLOTS,
             empty.sum(2)[:, :, None].at_most(1),
             flip_due,

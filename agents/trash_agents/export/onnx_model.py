@@ -9,7 +9,7 @@ from trash_agents.network.features import FeatureSpec
 from trash_agents.network.models import LookaheadNetwork, Mlp
 from trash_agents.network.policy_file import PolicyFile
 from trash_env.core.observation import observation_size
-from trash_env.core.state import N_ACTIONS
+from trash_env.indexes import N_ACTIONS
 
 # Pinned: the newest versions are ahead of what runtimes load.
 OPSET, IR_VERSION = 17, 9

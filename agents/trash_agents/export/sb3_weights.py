@@ -10,11 +10,10 @@ from collections.abc import Mapping
 import torch
 
 from trash_agents.network.policy_file import MAX_POLICY_BYTES, PolicyFile, PolicyInfo
-from trash_agents.training.trainer import to_numpy
 from trash_env.core.observation import observation_size
-from trash_env.core.state import Floats
 from trash_env.errors import InputError
 from trash_env.rules import MAX_PLAYERS, Rules
+from trash_env.support.arrays import Floats
 from trash_env.support.files import PathLike, parse_json, read_bytes
 
 _HIDDEN_WEIGHT = re.compile(r"mlp_extractor\.policy_net\.(\d+)\.weight")
@@ -25,8 +24,8 @@ def mlp_weights(state: Mapping[str, torch.Tensor]) -> dict[str, Floats]:
     numbers = sorted(int(found[1]) for name in state if (found := _HIDDEN_WEIGHT.fullmatch(name)))
     weights = {}
     for index, layer in enumerate([*(f"mlp_extractor.policy_net.{n}" for n in numbers), "action_net"]):
-        weights[f"layer{index}.weight"] = to_numpy(state[f"{layer}.weight"].T.float())
-        weights[f"layer{index}.bias"] = to_numpy(state[f"{layer}.bias"].float())
+        weights[f"layer{index}.weight"] = state[f"{layer}.weight"].T.float().numpy(force=True).copy()
+        weights[f"layer{index}.bias"] = state[f"{layer}.bias"].float().numpy(force=True).copy()
     return weights
 
 

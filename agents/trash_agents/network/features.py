@@ -9,16 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from trash_env.cards import N_RANKS
-from trash_env.core.observation import (
+from trash_env.core.observation import can_use_slot
+from trash_env.indexes import (
     AT_PHASE,
     AT_RESTOCK,
     AT_SEATS,
     AT_TOP,
     AT_UNSEEN,
     AT_WINNER,
-    can_use_slot,
-)
-from trash_env.core.state import (
     EMPTY,
     FAILED,
     FINISHED,
@@ -35,11 +33,9 @@ from trash_env.core.state import (
     STARTER,
     TURN,
     WILD,
-    Floats,
-    Int8s,
-    Ints,
 )
 from trash_env.rules import MAX_PLAYERS, MAX_SLOTS, Rules
+from trash_env.support.arrays import Floats, Int8s, Ints
 from trash_env.support.jit import inlined, kernel
 
 # A seat's features: these numbers, three one-hot groups, then four histograms over the count of copies.
@@ -75,9 +71,10 @@ class FeatureSpec(NamedTuple):
 
     @classmethod
     def of(cls, rules: Rules, trained_on: Rules) -> "FeatureSpec":
-        wilds = sum(1 << rank for rank in rules.wild_ranks)
         counts = rules.copies[0], trained_on.copies[0] + 1
-        return cls(rules.players, sum(rules.copies), wilds, rules.locked_wilds, rules.ace_finish, *counts)
+        return cls(
+            rules.players, sum(rules.copies), rules.wild_bits, rules.locked_wilds, rules.ace_finish, *counts
+        )
 
     @property
     def seat_width(self) -> int:
@@ -88,19 +85,19 @@ class FeatureSpec(NamedTuple):
         return BY_COPIES + self.bins
 
 
-def seat_features(observations: Int8s, table: FeatureSpec, learners: Ints | None = None) -> Floats:
+def seat_features(observations: Int8s, spec: FeatureSpec, learners: Ints | None = None) -> Floats:
     """Rows by seats by features. `learners` is the learner's seat in each row; by default, the observer."""
-    out = np.zeros((len(observations), table.players, table.seat_width), np.float32)
+    out = np.zeros((len(observations), spec.players, spec.seat_width), np.float32)
     _describe_seats(
-        observations, np.zeros(len(out), np.int64) if learners is None else learners, *table[1:], out
+        observations, np.zeros(len(out), np.int64) if learners is None else learners, *spec[1:], out
     )
     return out
 
 
-def slot_features(observations: Int8s, table: FeatureSpec) -> Floats:
+def slot_features(observations: Int8s, spec: FeatureSpec) -> Floats:
     """Rows by slots by features."""
-    out = np.zeros((len(observations), MAX_SLOTS, table.slot_width), np.float32)
-    _describe_slots(observations, table.players, table.locked_wilds, table.full_rank, table.bins, out)
+    out = np.zeros((len(observations), MAX_SLOTS, spec.slot_width), np.float32)
+    _describe_slots(observations, spec.players, spec.locked_wilds, spec.full_rank, spec.bins, out)
     return out
 
 
@@ -120,7 +117,7 @@ def _hidden_copies(observations: Int8s, row: int, rank: int) -> int:
 
 @inlined
 def _bin(copies: int, full_rank: int, bins: int) -> int:
-    """The count itself, or in proportion where the table has other packs than the network was trained on."""
+    """The count itself, or in proportion where the game has other packs than the network was trained on."""
     last = bins - 1
     return min(copies if full_rank == last else (copies * last + full_rank // 2) // full_rank, last)
 

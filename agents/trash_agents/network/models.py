@@ -5,7 +5,7 @@ from itertools import pairwise
 from trash_agents.network.features import HAS_WON, FeatureSpec
 from trash_agents.network.ops import Layers, Ops, Tensor, Weights, layer_shapes
 from trash_env.core.observation import observation_size
-from trash_env.core.state import N_ACTIONS
+from trash_env.indexes import N_ACTIONS
 from trash_env.rules import Rules
 
 # A lone player's values are turns, and a network likes numbers near 1.
@@ -40,20 +40,20 @@ class LookaheadNetwork(Layers):
         self.rules = rules
 
     @staticmethod
-    def shapes(table: FeatureSpec, width: int) -> dict[str, tuple[int, ...]]:
+    def shapes(spec: FeatureSpec, width: int) -> dict[str, tuple[int, ...]]:
         half = (width + 1) // 2
         return layer_shapes(
             {
-                "round.seat": (table.seat_width, width),
+                "round.seat": (spec.seat_width, width),
                 "round.own": (width, width),
                 "round.table": (width, width),
                 "round.hidden": (width, half),
                 "round.out": (half, 2),
-                "policy.context": (table.seat_width + width, width),
+                "policy.context": (spec.seat_width + width, width),
                 "policy.pile_hidden": (width, half),
                 "policy.pile": (half, 2),
                 "policy.slot_context": (width, half),
-                "policy.slot_hidden": (table.slot_width, half),
+                "policy.slot_hidden": (spec.slot_width, half),
                 "policy.slot": (half, 1),
             }
         )

@@ -7,8 +7,9 @@ import onnxruntime
 from trash_agents.network.players import NetworkPolicy
 from trash_agents.network.policy_file import MAX_POLICY_BYTES, PolicyInfo
 from trash_env.core.observation import observation_size
-from trash_env.core.state import N_ACTIONS, Floats, Int8s
 from trash_env.errors import InputError
+from trash_env.indexes import N_ACTIONS
+from trash_env.support.arrays import Floats, Int8s
 from trash_env.support.files import PathLike, read_bytes
 
 

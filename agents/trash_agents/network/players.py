@@ -9,8 +9,8 @@ from trash_agents.network.models import LookaheadNetwork, Mlp
 from trash_agents.network.ops import NumpyOps, Tensor
 from trash_agents.network.policy_file import PolicyFile
 from trash_agents.policy import BasePolicy
-from trash_env.core.state import Floats, Int8s, Ints, Seeds
 from trash_env.rules import Rules
+from trash_env.support.arrays import Floats, Int8s, Ints, Seeds
 
 # Seat-rows a pass: small enough for every layer to stay in the processor's cache.
 _CHUNK = 1024
@@ -56,20 +56,20 @@ class LookaheadPolicy(NetworkPolicy):
     def __init__(self, file: PolicyFile, rules: Rules) -> None:
         super().__init__(rules)
         self.file = file
-        self._table = FeatureSpec.of(rules, file.info.rules)
+        self._spec = FeatureSpec.of(rules, file.info.rules)
         self._network = LookaheadNetwork(NumpyOps(), file.weights, rules)
         self._precise = LookaheadNetwork(NumpyOps(), _doubled(file), rules)
 
     def logits(self, observations: Int8s, masks: Int8s) -> Tensor:
-        seats = seat_features(observations, self._table).astype(np.float64)
-        slots = slot_features(observations, self._table).astype(np.float64)
+        seats = seat_features(observations, self._spec).astype(np.float64)
+        slots = slot_features(observations, self._spec).astype(np.float64)
         return self._precise.logits(seats[:, 0], self._precise.trunk(seats)[:, 0], slots)
 
     def outlooks(self, observations: Int8s) -> Floats:
         """`LookaheadNetwork.round_outlook` for each row."""
         outlooks = np.empty((len(observations), self.rules.players, 2), np.float32)
         for part in self._parts(len(outlooks)):
-            seats = seat_features(observations[part], self._table)
+            seats = seat_features(observations[part], self._spec)
             outlooks[part] = self._network.round_outlook(seats, self._network.trunk(seats))
         return outlooks
 

@@ -11,15 +11,14 @@ from safetensors import SafetensorError
 
 from trash_agents.network.features import FeatureSpec
 from trash_agents.network.models import LookaheadNetwork, Mlp
-from trash_env.core.observation import OBSERVATION_VERSION
-from trash_env.core.state import Floats
 from trash_env.errors import InputError
 from trash_env.formats.record import InlineRules
+from trash_env.support.arrays import Floats
 from trash_env.support.files import PathLike, parse_json, read_bytes, write_atomically
-from trash_env.support.settings import Count, Settings, check_version
+from trash_env.support.settings import Count, Settings
+from trash_env.support.versions import OBSERVATION_VERSION, POLICY
 
 POLICY_FORMAT = "trash-env policy"
-POLICY_VERSION = 1
 METADATA_KEY = "trash_env"
 MAX_POLICY_BYTES = 600_000_000
 MAX_WIDTH = 4096
@@ -31,7 +30,7 @@ Hidden = Annotated[tuple[Width, ...], Field(max_length=MAX_LAYERS)]
 
 class PolicyInfo(Settings):
     format: str = POLICY_FORMAT
-    version: int = POLICY_VERSION
+    version: int = POLICY.version
     observation_version: int = OBSERVATION_VERSION
     rules: InlineRules
     architecture: Literal["lookahead", "mlp"]
@@ -54,7 +53,7 @@ class PolicyInfo(Settings):
         if data.get("format") != POLICY_FORMAT:
             raise InputError(f"{source}: not a trash-env policy. Make one with `trash-env export`.")
         try:
-            check_version(data.get("version"), POLICY_VERSION, "policy file")
+            POLICY.check(data.get("version"))
         except InputError as error:
             raise InputError(f"{source}: {error}") from None
         if data.get("observation_version") != OBSERVATION_VERSION:

@@ -11,7 +11,7 @@ WEIGHTS = Path(__file__).parent.parent / "weights"
 
 
 def hard_file(rules: Rules, *, for_values: bool = False) -> PolicyFile:
-    """The policy for this table, or for the nearest preset."""
+    """The policy for these rules, or for the nearest preset."""
     return _read(nearest_preset(rules, for_values=for_values), rules.players)
 
 
@@ -40,7 +40,8 @@ def nearest_preset(rules: Rules, *, for_values: bool = False) -> str:
 def mention_stand_in(rules: Rules) -> None:
     """Say, once for these rules, if `hard` was trained on others."""
     trained_on = make_rules(nearest_preset(rules), players=rules.players)
-    if trained_on != rules:
+    # The network plays a round, so the length of the match is nothing to it.
+    if set(rules.differences(trained_on)) - {"rounds_to_win"}:
         logging.getLogger(__name__).warning(
             "hard has no weights for %s, so it uses those for %s.", rules, trained_on
         )

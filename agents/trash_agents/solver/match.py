@@ -5,16 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trash_agents.solver.positions import HERO, ONE_LAYER, RIVAL, Doubles, opening
+from trash_agents.solver.positions import HERO, ONE_LAYER, RIVAL, opening
 from trash_agents.solver.reading import best_for_the_match, list_options
 from trash_agents.solver.scope import PLAYS, Pack, Style, opponent_style, require_solved
 from trash_agents.solver.solution import ActionValue, PositionSolution, Solution
 from trash_agents.solver.table import FIRST_ROW, PositionTable
 from trash_env.core.dealing import checked_options
-from trash_env.core.state import N_ACTIONS, Ints
 from trash_env.errors import InputError
+from trash_env.indexes import N_ACTIONS
 from trash_env.position import PositionLike, read_position
 from trash_env.rules import Rules, RulesLike, make_rules
+from trash_env.support.arrays import Doubles, Ints
 from trash_env.support.settings import choose
 
 Progress = Callable[[float], None]

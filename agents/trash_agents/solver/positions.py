@@ -5,15 +5,10 @@ and how many copies are unseen), then the unseen wilds and each side's open slot
 key smaller. The unseen cards that nobody can use, the dead ones, are counted outside the key.
 """
 
-import numpy as np
-from numpy.typing import NDArray
-
 from trash_agents.solver.scope import AT_RANDOM, BEST, SCARCEST
-from trash_env.core.state import Ints
 from trash_env.rules import MAX_SLOTS
+from trash_env.support.arrays import Doubles, Ints
 from trash_env.support.jit import inlined, subroutine
-
-Doubles = NDArray[np.float64]
 
 # Who can use a rank. All chances are those of the hero.
 HERO, RIVAL, BOTH = 0, 1, 2

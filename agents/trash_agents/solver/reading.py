@@ -8,13 +8,13 @@ from trash_agents.solver.positions import (
     HERO,
     ONE_WILD,
     RIVAL,
-    Doubles,
     after_filling,
     one_rank,
     one_slot,
 )
 from trash_env.cards import JACK, N_RANKS
-from trash_env.core.observation import (
+from trash_env.core.observation import can_use_slot
+from trash_env.indexes import (
     AT_FIRST,
     AT_PHASE,
     AT_RESTOCK,
@@ -23,9 +23,6 @@ from trash_env.core.observation import (
     AT_STOCK_UNITS,
     AT_TOP,
     AT_UNSEEN,
-    can_use_slot,
-)
-from trash_env.core.state import (
     DRAW,
     FACE_DOWN,
     FIRST_SLOT,
@@ -34,11 +31,9 @@ from trash_env.core.state import (
     TAKE,
     TURN,
     WILD,
-    Bools,
-    Int8s,
-    Ints,
 )
 from trash_env.rules import MAX_SLOTS, Rules
+from trash_env.support.arrays import Bools, Doubles, Int8s, Ints
 from trash_env.support.jit import inlined, kernel
 
 ROW, ACTION, NEXT_KEY, DEAD = range(4)
@@ -50,7 +45,7 @@ def list_options(observations: Int8s, rules: Rules, *, steady: bool) -> Ints:
     With `steady`, only as many as it takes to find the value of steady play.
     """
     options = np.empty((4, len(observations) * (MAX_SLOTS + 1)), np.int64)
-    wild_ranks = sum(1 << rank for rank in rules.wild_ranks)
+    wild_ranks = rules.wild_bits
     return options[:, : _list_options(observations, wild_ranks, rules.locked_wilds, steady, options)]
 
 

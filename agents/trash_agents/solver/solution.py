@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from trash_agents.solver.positions import Doubles
 from trash_env.core.actions import ACTION_NAMES
 from trash_env.rules import Rules
+from trash_env.support.arrays import Doubles
 
 
 @dataclass(frozen=True, eq=False)

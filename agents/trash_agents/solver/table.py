@@ -15,7 +15,6 @@ from trash_agents.solver.positions import (
     MOVER,
     OR_ELSE,
     RIVAL,
-    Doubles,
     is_finished,
     list_outcomes,
     live_cards,
@@ -23,7 +22,7 @@ from trash_agents.solver.positions import (
     open_slots,
 )
 from trash_agents.solver.scope import Pack, Style
-from trash_env.core.state import Ints
+from trash_env.support.arrays import Doubles, Ints
 from trash_env.support.jit import inlined, kernel
 
 _LONGEST_BLOCK = 64

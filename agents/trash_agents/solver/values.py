@@ -8,18 +8,15 @@ import numpy as np
 
 from trash_agents.policy import BasePolicy
 from trash_agents.solver.match import round_chances, stakes
-from trash_agents.solver.positions import (
-    HERO,
-    RIVAL,
-    Doubles,
-)
+from trash_agents.solver.positions import HERO, RIVAL
 from trash_agents.solver.reading import best_for_the_match, list_options, stock_has_run_out
 from trash_agents.solver.scope import STEADY, Pack, require_solved
 from trash_agents.solver.table import FIRST_ROW, PositionTable
 from trash_env.core.observation import observation_size
-from trash_env.core.state import N_ACTIONS, TAKE, Int8s, Ints, Seeds
 from trash_env.errors import InputError
+from trash_env.indexes import N_ACTIONS, TAKE
 from trash_env.rules import Rules
+from trash_env.support.arrays import Doubles, Int8s, Ints, Seeds
 
 MAX_CACHE_ROWS = 28_000_000  # of 16 bytes
 TIE = 1e-12

@@ -20,20 +20,20 @@ from trash_agents.training.scoring import Score, score_of
 from trash_env.errors import InputError
 from trash_env.formats.record import Seed
 from trash_env.support.files import PathLike, is_file, read_json, read_toml, write_atomically
-from trash_env.support.settings import Count, Settings, canonical, check_version
+from trash_env.support.settings import Count, Settings, canonical
+from trash_env.support.versions import RECIPE, SWEEP, SWEEP_RESULT
 
-SWEEP_VERSION = 1
 MAX_TRIALS = 10_000
 SHIPPED_SWEEPS = SHIPPED / "sweeps"
 _RESULT = "result.json"
 
 
-def _dotted(table: object) -> object:
-    """TOML reads `ppo.epochs = 2` as a nested table."""
-    if not isinstance(table, dict):
-        return table
+def _dotted(data: object) -> object:
+    """TOML reads `ppo.epochs = 2` as a section."""
+    if not isinstance(data, dict):
+        return data
     flat: dict[str, Any] = {}
-    for key, value in table.items():
+    for key, value in data.items():
         inner = _dotted(value)
         flat |= (
             {f"{key}.{name}": each for name, each in inner.items()}
@@ -44,7 +44,7 @@ def _dotted(table: object) -> object:
 
 
 class Sweep(Settings):
-    version: Annotated[int, BeforeValidator(lambda given: check_version(given, SWEEP_VERSION, "sweep"))] = 1
+    version: Annotated[int, BeforeValidator(SWEEP.check)] = 1
     recipe: str = DEFAULT_RECIPE
     seeds: tuple[Seed, ...] = Field((0, 1, 2), min_length=1)
     against: str = "greedy"
@@ -67,7 +67,8 @@ class Trial:
     def name(self) -> str:
         """Of its folder. It changes with any setting, so a rerun never takes another trial's result."""
         settings = json.dumps(
-            [self.recipe.model_dump(mode="json"), self.against, self.matches], sort_keys=True
+            [RECIPE.oldest_form(self.recipe.model_dump(mode="json")), self.against, self.matches],
+            sort_keys=True,
         )
         return f"seed{self.recipe.seed}-{hashlib.sha256(settings.encode()).hexdigest()[:10]}"
 
@@ -76,7 +77,7 @@ class Trial:
         if not is_file(path):
             return None
         result = read_json(path)
-        check_version(result.get("version"), SWEEP_VERSION, "sweep result")
+        SWEEP_RESULT.check(result.get("version"))
         try:
             return Score(*(float(result[key]) for key in Score._fields))
         except (KeyError, TypeError, ValueError):
@@ -123,7 +124,7 @@ def run_trial(trial: Trial) -> dict[str, bytes]:
         history = run_plan(Plan(recipe, recipe.model_dump(mode="json"), folder, resumes=False))
         score = score_of(load(folder.path), recipe.rules, trial.against, trial.matches)
         result = {
-            "version": SWEEP_VERSION,
+            "version": SWEEP_RESULT.version,
             "point": trial.point,
             "seconds": history.seconds,
         } | score._asdict()

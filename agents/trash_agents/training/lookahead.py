@@ -19,7 +19,7 @@ from trash_agents.training.trainer import (
     restore_learning,
     to_numpy,
 )
-from trash_env.core.state import Floats, Int8s, Ints
+from trash_env.support.arrays import Floats, Int8s, Ints
 from trash_env.support.settings import canonical
 
 
@@ -29,7 +29,7 @@ class LookaheadTrainer:
         self.steps_per_update = self.settings.games * self.settings.horizon
         self.info = PolicyInfo(rules=self.rules, architecture="lookahead", hidden=(self.settings.width,))
         self.device = pick_device(recipe.device)
-        self.table = FeatureSpec.of(self.rules, self.rules)
+        self.spec = FeatureSpec.of(self.rules, self.rules)
         self.parameters = self._initial_parameters()
         self.network = LookaheadNetwork(TorchOps(), self.parameters, self.rules)
         self.optimiser = torch.optim.Adam(self.parameters.values(), betas=(0.9, 0.99), eps=1e-10, fused=True)
@@ -79,21 +79,21 @@ class LookaheadTrainer:
 
     @torch.no_grad()
     def _outlook(self, observations: Int8s, learners: Ints) -> Floats:
-        seats = self._tensor(seat_features(observations, self.table, learners))
+        seats = self._tensor(seat_features(observations, self.spec, learners))
         # In parts that stay in the processor's cache; a GPU takes all at once.
         parts = torch.split(seats, 1024 // self.rules.players) if self.device.type == "cpu" else [seats]
         outlooks = [self.network.round_outlook(part, self.network.trunk(part)) for part in parts]
         return torch.cat(outlooks).cpu().numpy()
 
     def _losses(self, samples: Samples) -> dict[str, torch.Tensor]:
-        seats = self._tensor(seat_features(samples.observations, self.table, samples.learners))
+        seats = self._tensor(seat_features(samples.observations, self.spec, samples.learners))
         trunk = self.network.trunk(seats)
         errors = self.network.round_outlook(seats, trunk) - self._tensor(samples.targets)
         losses = {"round_loss": errors.square().mean()}
 
         rows = np.flatnonzero(np.isfinite(samples.gaps).any(axis=1))
         if len(rows):
-            slots = self._tensor(slot_features(samples.observations[rows], self.table))
+            slots = self._tensor(slot_features(samples.observations[rows], self.spec))
             # Detached: the policy's far larger errors would drown those of the value.
             logits = self.network.logits(seats[rows, 0], trunk.detach()[rows, 0], slots)
             gaps = self._tensor(samples.gaps[rows])

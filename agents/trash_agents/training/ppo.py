@@ -25,9 +25,10 @@ from trash_agents.training.trainer import (
     under,
 )
 from trash_agents.training.vec_env import TrashVecEnv
-from trash_env.core.state import DEFAULT_MAX_TURNS, Floats
+from trash_env.core.state import DEFAULT_MAX_TURNS
 from trash_env.opponents.learners import Learners
 from trash_env.rules import make_rules
+from trash_env.support.arrays import Floats
 from trash_env.support.settings import canonical
 
 # Most entries of an observation lie between 0 and 4.
@@ -55,10 +56,12 @@ class PpoTrainer:
         names = [name for name in recipe.opponents for _ in range(settings.frozen_copies)]
         self._frozen = [place for place, name in enumerate(names) if canonical(name) == SELF]
         players = {name: load(name, self.rules, self.seed) for name in names if canonical(name) != SELF}
-        table = make_rules(self.rules, shrink=False) if settings.one_round else self.rules
-        self.learners = Learners(settings.games, table, [], None, loses=False, max_turns=DEFAULT_MAX_TURNS)
+        episode = (
+            make_rules(self.rules, shrink=False, rounds_to_win=None) if settings.one_round else self.rules
+        )
+        self.learners = Learners(settings.games, episode, [], None, loses=False, max_turns=DEFAULT_MAX_TURNS)
         if settings.one_round and self.rules.shrink:
-            self.learners.states["layout"] = self.rules.layout - np.arange(settings.games) % self.rules.layout
+            self.learners.mix_layouts()
 
         self._learning_rate = settings.learning_rate
         self._seed_generators(0, 0)

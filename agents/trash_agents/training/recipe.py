@@ -1,6 +1,5 @@
 """Recipes: every setting of a training run."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -12,10 +11,12 @@ from trash_env.errors import InputError
 from trash_env.formats.record import Seed
 from trash_env.opponents.seating import MAX_POLICIES
 from trash_env.rules import Rules, make_rules
-from trash_env.support.files import PathLike, is_file, read_toml, user_path
-from trash_env.support.settings import Count, Settings, canonical, check_version, choose, named
+from trash_env.support.files import PathLike, is_file, names_a_file, read_toml, user_path
+from trash_env.support.settings import Count, Settings, canonical, choose, named
+from trash_env.support.versions import (
+    RECIPE,
+)
 
-RECIPE_VERSION = 1
 DEFAULT_RECIPE = "classic"
 SELF = "self"
 MAX_SAMPLES_IN_MEMORY = 2**24
@@ -82,9 +83,7 @@ class Progress(Settings):
 
 
 class Recipe(Settings):
-    version: Annotated[int, BeforeValidator(lambda given: check_version(given, RECIPE_VERSION, "recipe"))] = (
-        _setting(RECIPE_VERSION, "Of the recipe format.")
-    )
+    version: Annotated[int, BeforeValidator(RECIPE.check)] = _setting(RECIPE.version, "Of the recipe format.")
     trainer: Literal["lookahead", "ppo"] = _setting("lookahead", '"lookahead" or "ppo".')
     steps: Count = _setting(1_000_000, "How long to train, rounded up to a whole update.", ge=1, le=10**15)
     seed: Seed = _setting(0, "The same seed gives the same policy on the same machine.")
@@ -130,32 +129,32 @@ def shipped_names(folder: Path = SHIPPED) -> list[str]:
 
 def find_config(config: PathLike, folder: Path = SHIPPED, what: str = "recipe") -> Path:
     """The file that a path or the name of a shipped file stands for."""
-    path = user_path(config)
-    if not isinstance(config, str) or is_file(path) or re.search(r"[./\\]", config):
-        return path
+    # A user's own file wins over a shipped one of that name.
+    if is_file(config) or names_a_file(config, shipped_names(folder)):
+        return user_path(config)
     return folder / f"{choose(config, shipped_names(folder), what)}.toml"
 
 
 def read_recipe(config: PathLike, changes: Mapping[str, Any] | None = None) -> Recipe:
     """A recipe from a file or by name, with `changes` on top."""
     path = find_config(config)
-    table = read_toml(path)
+    data = read_toml(path)
     try:
-        table = named(table, Recipe.model_fields)
+        data = named(data, Recipe.model_fields)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    if isinstance(rules := table.get("rules"), str) and is_file(path.parent / rules):
-        table["rules"] = str(path.parent / rules)
-    recipe = Recipe.parse(table, str(path))
-    return changed(table, changes) if changes else recipe
+    if isinstance(rules := data.get("rules"), str) and is_file(path.parent / rules):
+        data["rules"] = str(path.parent / rules)
+    recipe = Recipe.parse(data, str(path))
+    return changed(data, changes) if changes else recipe
 
 
-def changed(table: Mapping[str, Any], changes: Mapping[str, Any]) -> Recipe:
-    """The recipe of a valid table, after changes such as `steps`, `ppo.epochs` or, for short, `players`."""
-    table = dict(table)
+def changed(data: Mapping[str, Any], changes: Mapping[str, Any]) -> Recipe:
+    """The recipe of valid data, after changes such as `steps`, `ppo.epochs` or, for short, `players`."""
+    data = dict(data)
     changes = {canonical(key): value for key, value in changes.items()}
-    table |= {key: changes.pop(key) for key in Recipe.model_fields if key in changes}
-    trainer = choose(table.get("trainer", "lookahead"), ("lookahead", "ppo"), "trainer")
+    data |= {key: changes.pop(key) for key in Recipe.model_fields if key in changes}
+    trainer = choose(data.get("trainer", "lookahead"), ("lookahead", "ppo"), "trainer")
     places = {
         f"{section}.{key}": (section, key) for section, kind in _SECTIONS.items() for key in kind.model_fields
     }
@@ -170,14 +169,14 @@ def changed(table: Mapping[str, Any], changes: Mapping[str, Any]) -> Recipe:
         if key in edits.setdefault(section, {}):
             raise InputError(f"The setting {section}.{key} is given twice, under two names.")
         edits[section][key] = value
-    rules, options = table.get("rules", "classic"), edits.pop("rules", {})
+    rules, options = data.get("rules", "classic"), edits.pop("rules", {})
     if "preset" in options:
         kept = named(rules, ["preset", "version", *Rules.model_fields]) if isinstance(rules, dict) else {}
         rules = kept | {"preset": options.pop("preset")}
-    table["rules"] = make_rules(rules, **options)
+    data["rules"] = make_rules(rules, **options)
     for section, values in edits.items():
-        given = table.get(section, {})
-        table[section] = (
+        given = data.get(section, {})
+        data[section] = (
             named(given, _SECTIONS[section].model_fields) | values if isinstance(given, dict) else given
         )
-    return Recipe.parse(table)
+    return Recipe.parse(data)

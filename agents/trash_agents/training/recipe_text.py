@@ -27,9 +27,12 @@ def commented_recipe(config: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _settings(table: Settings) -> list[str]:
+def _settings(section: Settings) -> list[str]:
     lines = []
-    for key, value in table:
+    for key, value in section:
         if not isinstance(value, Settings):
-            lines += [f"# {type(table).model_fields[key].description}", tomli_w.dumps({key: value}).rstrip()]
+            lines += [
+                f"# {type(section).model_fields[key].description}",
+                tomli_w.dumps({key: value}).rstrip(),
+            ]
     return lines

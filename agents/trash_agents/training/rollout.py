@@ -1,4 +1,4 @@
-"""Self-play for the lookahead trainer: games, and targets that average over every possible next card."""
+"""Self-play for the lookahead trainer: TD(λ) on afterstates, with each backup averaged over the next card."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -10,22 +10,24 @@ from trash_agents.training.recipe import Lookahead
 from trash_env.core.actions import bits_of
 from trash_env.core.branches import NO_BRANCH, Branches, branches, step_to_stop
 from trash_env.core.dealing import deal_games
-from trash_env.core.observation import AT_PHASE, AT_SEATS, AT_WINNER, observe_movers
-from trash_env.core.state import (
+from trash_env.core.games import movers, phases, turns_played
+from trash_env.core.observation import observe_movers
+from trash_env.core.seats import rotate_seats
+from trash_env.core.state import new_states
+from trash_env.indexes import (
+    AT_PHASE,
+    AT_SEATS,
+    AT_WINNER,
     FINISHED,
     N_ACTIONS,
     OVER,
     ROUND_OVER,
     SEAT_WIDTH,
     STANDING,
-    Bools,
-    Floats,
-    Int8s,
-    Ints,
-    new_states,
 )
 from trash_env.policy import Policy, ask
 from trash_env.rules import Rules
+from trash_env.support.arrays import Bools, Floats, Int8s, Ints
 
 Outlook = Callable[[Int8s, Ints], Floats]
 """From observations and the learner's seat in each, to `LookaheadNetwork.round_outlook`."""
@@ -60,10 +62,10 @@ class SelfPlay:
 
     def play(self, outlook: Outlook, random: np.random.Generator) -> Samples:
         """Play `horizon` steps of every game."""
-        steps, errors, carried, movers = [], [], [], []
+        steps, errors, carried, seats = [], [], [], []
         for _ in range(self.settings.horizon):
             self._deal_where_finished(random)
-            mover = self.states["seat"].astype(np.int64)
+            mover = movers(self.states)
             observations, masks = observe_movers(self.states, self.rules.players)
             learners = self._learners(self._games, mover)
             ahead = branches(self.states, self.rules.players, stop_at_round_end=True)
@@ -79,21 +81,21 @@ class SelfPlay:
 
             step_to_stop(self.states, actions, True)
             steps.append(Samples(observations, learners, targets, gaps))
-            errors.append(_turned(targets - now, -mover))
+            errors.append(rotate_seats(targets - now, -mover))
             carried.append((actions == intended) & ~self._finished())
-            movers.append(mover)
+            seats.append(mover)
 
-        # Each error is free of the next card's luck, so later ones can be passed back with little noise.
+        # The λ-return of TD(λ). Each TD error is an average over the next card, so it adds little noise.
         later = np.zeros_like(errors[0])
-        for step, error, carries, mover in reversed(list(zip(steps, errors, carried, movers, strict=True))):
+        for step, error, carries, mover in reversed(list(zip(steps, errors, carried, seats, strict=True))):
             later *= np.float32(self.settings.trace) * carries[:, None, None]
-            step.targets[:] += _turned(later, mover)
+            step.targets[:] += rotate_seats(later, mover)
             later += error
         return Samples(*map(np.concatenate, zip(*steps, strict=True)))
 
     def _finished(self) -> Bools:
-        finished: Bools = (self.states["phase"] == ROUND_OVER) | (self.states["phase"] == OVER)
-        return finished
+        now = phases(self.states)
+        return (now == ROUND_OVER) | (now == OVER)
 
     def _deal_where_finished(self, random: np.random.Generator) -> None:
         games = np.flatnonzero(self._finished())
@@ -109,8 +111,8 @@ class SelfPlay:
         deal_games(fresh, seeds, sizes.astype(np.int8), int(random.integers(shape[1])), np.empty(0, np.int8))
         self.states[games] = fresh
 
-    def _learners(self, games: Ints, movers: Ints) -> Ints:
-        return np.where(self._alone[games], 0, (self._learner_seat[games] - movers) % self.rules.players)
+    def _learners(self, games: Ints, seats: Ints) -> Ints:
+        return np.where(self._alone[games], 0, (self._learner_seat[games] - seats) % self.rules.players)
 
     def _judge(
         self, outlook: Outlook, observations: Int8s, learners: Ints, ahead: Branches, mover: Ints
@@ -128,8 +130,8 @@ class SelfPlay:
         ended = np.flatnonzero(ahead.observations[:, AT_PHASE] == ROUND_OVER)
         after[ended] = self._outcome(ahead.observations[ended])
         if self.rules.players == 1:
-            after[:, 0, 0] -= (ahead.turns - self.states["turns"][game_of]) / ROUND_TURNS
-        return now, _turned(after, mover[game_of] - seats)[ahead.rows]
+            after[:, 0, 0] -= (ahead.turns - turns_played(self.states)[game_of]) / ROUND_TURNS
+        return now, rotate_seats(after, mover[game_of] - seats)[ahead.rows]
 
     def _outcome(self, observations: Int8s) -> Floats:
         """The outlook of a round that is over."""
@@ -159,13 +161,6 @@ class SelfPlay:
         explores = deciding & (random.random(len(masks)) < self.settings.exploration)
         intended = np.where(masks[self._games, intended] != 0, intended, any_legal)
         return intended, np.where(explores, any_legal, intended)
-
-
-def _turned(outlooks: Floats, by: Ints) -> Floats:
-    """Count each row's seats from the one that is now number `by`."""
-    players = outlooks.shape[1]
-    rows = np.arange(len(by))[:, None] * players + (np.arange(players) + by[:, None]) % players
-    return np.take(outlooks.reshape(-1, 2), rows, axis=0)
 
 
 def _gaps(after: Floats, masks: Int8s) -> Floats:

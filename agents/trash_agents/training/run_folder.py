@@ -18,10 +18,9 @@ from trash_agents.loading import POLICY_IN_RUN
 from trash_agents.network.policy_file import METADATA_KEY, read_tensors, write_tensors
 from trash_env.errors import InputError
 from trash_env.support.files import PathLike, is_file, read_json, user_path, write_atomically
-from trash_env.support.settings import check_version
+from trash_env.support.versions import CHECKPOINT, RUN
 
 RUN_FORMAT = "trash-env run"
-RUN_VERSION = 1
 RUNS = Path("runs")
 _LIBRARIES = ("trash-env", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 
@@ -108,12 +107,12 @@ class RunFolder:
         about = read_json(self._about)
         if about.get("format") != RUN_FORMAT:
             raise InputError(f"{self._about}: not the description of a trash-env run.")
-        check_version(about.get("version"), RUN_VERSION, "run folder")
+        RUN.check(about.get("version"))
         return about
 
     def describe(self, config: dict[str, Any], based_on: dict[str, Any]) -> None:
         """`based_on` is the recipe before the changes of the command line."""
-        about = {"format": RUN_FORMAT, "version": RUN_VERSION, "versions": versions(), "based_on": based_on}
+        about = {"format": RUN_FORMAT, "version": RUN.version, "versions": versions(), "based_on": based_on}
         write_atomically(self._about, json.dumps(about, indent=1).encode())
         write_atomically(self.config, tomli_w.dumps(config).encode())
 
@@ -129,7 +128,7 @@ class RunFolder:
             return None
         state, metadata = read_tensors(self._checkpoint, "checkpoint")
         try:
-            return state, History(**json.loads(metadata[METADATA_KEY]))
+            return CHECKPOINT.migrate(state), History(**json.loads(metadata[METADATA_KEY]))
         except (KeyError, TypeError, ValueError):
             raise InputError(f"{self._checkpoint}: not the checkpoint of a run.") from None
 

@@ -3,12 +3,13 @@
 import math
 from typing import Any, Protocol
 
-import numpy as np
 import torch
 
 from trash_agents.network.policy_file import PolicyInfo
-from trash_env.core.state import Floats, States
+from trash_env.core.games import restore_fields, to_fields
+from trash_env.core.state import States
 from trash_env.errors import InputError
+from trash_env.support.arrays import Floats
 
 Tensors = dict[str, Any]
 
@@ -81,10 +82,8 @@ def restore_learning(
 
 
 def games_state(states: States) -> Tensors:
-    """By field, so that a checkpoint does not depend on how the engine lays them out."""
-    return under("games", {name: np.array(states[name]) for name in states.dtype.names or ()})
+    return under("games", to_fields(states))
 
 
 def restore_games(state: Tensors, states: States) -> None:
-    for name in states.dtype.names or ():
-        states[name] = state[f"games/{name}"]
+    restore_fields(states, part_of(state, "games"))

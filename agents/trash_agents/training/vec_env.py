@@ -7,9 +7,10 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv
 
 from trash_env.core.seeds import game_seeds
-from trash_env.core.state import N_ACTIONS, Bools, Floats, Int8s, Ints
+from trash_env.indexes import N_ACTIONS
 from trash_env.opponents.learners import Learners
 from trash_env.single_seat import observation_box
+from trash_env.support.arrays import Bools, Floats, Int8s, Ints
 
 
 class TrashVecEnv(VecEnv):
