@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trash_env.cards import JACK, N_RANKS, RANKS
-from trash_env.observation import (
+from trash_env.indexes import (
     AT_PHASE,
     AT_PILE,
     AT_RESTOCK,
@@ -17,9 +17,6 @@ from trash_env.observation import (
     AT_STOCK_UNITS,
     AT_TOP,
     AT_UNSEEN,
-)
-from trash_env.rules import Rules
-from trash_env.state import (
     EMPTY,
     FACE_DOWN,
     FINISHED,
@@ -32,6 +29,7 @@ from trash_env.state import (
     STANDING,
     TAKE,
 )
+from trash_env.rules import Rules
 
 CARD_WORDS = ("ace", *RANKS[1:JACK], "jack", "queen", "king", "joker")
 SENTENCES = {

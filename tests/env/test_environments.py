@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tables import DRAW, Highest, any_seed, any_table, highest, play_aec, seeded, stacked
+from tables import DRAW, Highest, any_seed, any_table, highest, play_aec, seeded, stacked, with_layout
 
 import trash_env
 
@@ -34,7 +34,7 @@ def play_gym(env, seed, options=None):
 @seeded(30)
 @given(any_table, any_seed, st.sampled_from((2000, 2000, 8)))
 def test_one_seed_gives_one_game_and_one_reward_in_every_environment(table, seed, max_turns):
-    table = table | {"layout": min(table["layout"], 4)}
+    table = with_layout(table, min(table["layout"], 4))
     env = trash_env.env(table, max_turns=max_turns)
     env.reset(seed)
     shown, agents = play_aec(env), env.possible_agents

@@ -145,6 +145,8 @@ def test_many_rounds_agree():
     generator, tally = random.Random(0), Counter()
     while tally["rounds"] < int(os.environ.get("TRASH_REFERENCE_ROUNDS", 3000)):
         table = random_table(generator) | (generator.choice(CROWDED) if tally["tables"] % 5 == 0 else {})
+        if not table["shrink"]:
+            table.pop("rounds_to_win", None)
         env = trash_env.env(table, max_turns=generator.choice([2000] * 7 + [20]))
         for appetite in (0, 0.5, 1, 1) * 2:
             tally += compare(env, generator.getrandbits(64), appetite)
