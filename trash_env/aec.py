@@ -115,7 +115,8 @@ class TrashEnv(AECEnv):  # type: ignore[misc]
         if not self.agents:
             raise _not_reset()
         agent, observation = self.agent_selection, None
-        if observe and self._mover_is_seen:
+        # A subclass or a wrapper may have its own `observe`.
+        if observe and self._mover_is_seen and getattr(self.observe, "__func__", None) is _OWN_OBSERVE:
             observation = {"observation": self._seen.copy(), "action_mask": self._mask.copy()}
         elif observe:
             observation = self.observe(agent)
@@ -187,6 +188,9 @@ class TrashEnv(AECEnv):  # type: ignore[misc]
         self.terminations = dict.fromkeys(self.agents, not truncated)
         if offender:
             self.infos = {agent: {"illegal_move": True, "offender": offender} for agent in self.agents}
+
+
+_OWN_OBSERVE = TrashEnv.observe
 
 
 def _not_reset() -> InputError:

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,15 +10,18 @@ from numpy.typing import ArrayLike
 from trash_env.core import engine
 from trash_env.core.actions import bits_of, checked_actions, loses_on_illegal, refuse_illegal
 from trash_env.core.dealing import start_games
+from trash_env.core.hidden import determinise_games, following_seeds
 from trash_env.core.observation import empty_decisions, observe_movers, write_mask, write_observation
 from trash_env.core.seeds import checked_seed, game_seeds
 from trash_env.core.state import DEFAULT_MAX_TURNS, States, new_states
 from trash_env.errors import InputError
+from trash_env.game import Game, states_of
 from trash_env.indexes import OVER
 from trash_env.rules import RulesLike, make_rules
 from trash_env.support.arrays import Bools, Floats, Int8s, Ints
 from trash_env.support.intrinsics import non_negative
 from trash_env.support.jit import kernel
+from trash_env.support.settings import named
 from trash_env.support.threads import split_among_threads, thread_count
 
 
@@ -62,6 +65,26 @@ class Batch:
         self._seed = checked_seed(seed)
         self._states = new_states(games, self.rules, max_turns)
         self._legal: Ints | None = None
+        self._origin: States | None = None
+        self._was_reset = False
+
+    @classmethod
+    def from_game(cls, game: Game, games: int, seed: int | None = None, **settings: Any) -> Self:
+        """That many determinisations of a game in which a player is deciding, for rollouts.
+
+        Each looks the same as `game`, with its own hidden cards. `reset` gives their observations, and draws
+        them anew if called again. A finished game restarts as a new match, so count only its first ending.
+        `settings` may be `illegal`, `threads` and `encoding`.
+        """
+        if not isinstance(game, Game):
+            raise InputError(f"from_game takes a Game, not {type(game).__name__}.")
+        if not game.deciding:
+            raise InputError("Rollouts start at a decision: the game is over, or its next move is forced.")
+        batch = cls(games, game.rules, seed, **named(settings, ("illegal", "threads", "encoding")))
+        batch._origin = states_of(game)
+        batch._begin_again(batch._seed)
+        batch._legal = bits_of(observe_movers(batch._states, game.rules.players)[1])
+        return batch
 
     def __len__(self) -> int:
         return len(self._states)
@@ -71,10 +94,16 @@ class Batch:
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Step:
         """Start every game: from `seed`, or else the batch's own at first and the next games after that."""
-        if seed is None and self._legal is None:
+        if seed is None and not self._was_reset:
             seed = self._seed
-        seeds = None if seed is None else game_seeds(checked_seed(seed), len(self))
-        start_games(self._states, self.rules, seeds, options)
+        if self._origin is None:
+            seeds = None if seed is None else game_seeds(checked_seed(seed), len(self))
+            start_games(self._states, self.rules, seeds, options)
+        elif options:
+            raise InputError("A batch from a game starts at that game, so reset takes no options.")
+        else:
+            self._begin_again(seed)
+        self._was_reset = True
         step = self._blank_step(*observe_movers(self._states, self.rules.players))
         step.seat[:] = self._states["seat"]
         self._legal = bits_of(step.action_mask)
@@ -95,6 +124,11 @@ class Batch:
             self._threads,
         )
         return step
+
+    def _begin_again(self, seed: int | None) -> None:
+        seeds = following_seeds(self._states) if seed is None else game_seeds(checked_seed(seed), len(self))
+        self._states[:] = self._origin
+        determinise_games(self._states, seeds)
 
     def _blank_step(self, observations: Int8s, masks: Int8s) -> Step:
         games = len(masks)

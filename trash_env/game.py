@@ -1,45 +1,54 @@
 """One checked game that moves a card at a time, for front ends and search."""
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from trash_env.cards import RANK_BITS
-from trash_env.core import engine
-from trash_env.core.actions import ACTION_NAMES, checked_action
+from trash_env.cards import N_RANKS, RANKS
+from trash_env.core.actions import checked_action
 from trash_env.core.dealing import checked_options, start_games
 from trash_env.core.games import seat_score
-from trash_env.core.observation import observe_seat
-from trash_env.core.seeds import HIDDEN_CARDS, checked_seed, derive, game_seeds, shuffle
+from trash_env.core.hidden import determinise_games
+from trash_env.core.moves import CONTINUE_MOVE, DISCARD_MOVE, MOVE_NAMES, legal_moves, move_outcomes
+from trash_env.core.observation import observe_seat, seen_from
+from trash_env.core.reconstruct import checked_observations, order_pile, states_showing
+from trash_env.core.seeds import checked_seed, game_seeds
 from trash_env.core.state import (
     DEFAULT_MAX_TURNS,
-    MAX_CARDS,
     STATE,
     States,
-    is_chance,
     is_decision,
-    is_forced,
     new_states,
 )
 from trash_env.errors import IllegalMove, InputError
-from trash_env.events import Event, card_events, deal_events
-from trash_env.formats.record import MAX_NAME_LENGTH, RECORD_FORMAT, Record, Reshuffle
-from trash_env.indexes import DISCARD, DRAW, FIRST_SLOT, N_ACTIONS, OVER, PLACE, REDRAW, REVEAL, TAKE
-from trash_env.position import position_of
+from trash_env.events import Event, deal_events, step_with_events
+from trash_env.formats.record import MAX_NAME_LENGTH, RECORD_FORMAT, Record, Reshuffle, Start
+from trash_env.indexes import (
+    AT_PILE,
+    AT_RESTOCK,
+    AT_TOP,
+    DRAW,
+    FIRST_SLOT,
+    OVER,
+    TAKE,
+)
+from trash_env.position import PositionLike, position_of, read_position
 from trash_env.render.text import seat_names, table_text
 from trash_env.rules import MAX_SLOTS, Rules, RulesLike, make_rules
 from trash_env.support.arrays import Int8s
 from trash_env.support.files import PathLike, read_json, write_atomically
-from trash_env.support.jit import kernel
+from trash_env.support.jit import without_dispatch
 from trash_env.support.settings import count_between
 from trash_env.support.versions import RECORD
 from trash_env.view import View, view_of
 
-_DISCARD_MOVE, _CONTINUE_MOVE = N_ACTIONS, N_ACTIONS + 1
-_MOVE_NAMES = (*ACTION_NAMES, "discard", "continue")
+_Redeal = tuple[int, int]
+"""Before which move the hidden cards were dealt anew, and from which seed."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +58,7 @@ class Snapshot:
     _start: Record
     _state: bytes
     _moves: bytes
-    _reshuffles: tuple[Reshuffle, ...]
+    _redeals: tuple[_Redeal, ...]
 
 
 class Game:
@@ -60,8 +69,8 @@ class Game:
 
     DRAW = DRAW
     TAKE = TAKE
-    DISCARD = _DISCARD_MOVE
-    CONTINUE = _CONTINUE_MOVE
+    DISCARD = DISCARD_MOVE
+    CONTINUE = CONTINUE_MOVE
     """Turn up the next card of a reveal, or go on from the end of a round."""
 
     def __init__(
@@ -94,15 +103,43 @@ class Game:
         )
         start_games(self._states, rules, game_seeds(self._start.seed, 1), self._start.options)
         self._moves = bytearray()
-        self._reshuffles: tuple[Reshuffle, ...] = ()
+        self._redeals: tuple[_Redeal, ...] = ()
 
     def __copy__(self) -> Self:
-        twin = object.__new__(type(self))
-        twin.restore(self.snapshot())
-        return twin
+        return self._twin(self._states.copy())
 
     def __str__(self) -> str:
         return table_text(self.view(), self.names)
+
+    @classmethod
+    def from_observation(
+        cls,
+        observation: ArrayLike,
+        rules: RulesLike = "classic",
+        seed: int | None = None,
+        **rule_options: Any,
+    ) -> Self:
+        """A game that shows this observation to seat 0. The hidden cards and later deals come from `seed`.
+
+        So does the order of the discards beneath the top one, which an observation does not give.
+        """
+        rules = make_rules(rules, **rule_options)
+        seen = checked_observations(observation, rules)
+        if len(seen) != 1:
+            raise InputError(f"A game is built from one observation, not from {len(seen)}.")
+        seed, counts, top = checked_seed(seed), seen[0, AT_PILE:AT_RESTOCK].copy(), int(seen[0, AT_TOP]) - 1
+        counts[top] -= top >= 0
+        beneath = np.random.default_rng(seed).permutation(np.repeat(np.arange(N_RANKS), counts)).tolist()
+        return cls._begun_at(rules, seed, seen[0], beneath + [top] * (top >= 0))
+
+    @classmethod
+    def from_position(cls, position: PositionLike, seed: int | None = None) -> Self:
+        """A game at a position or its JSON file, with the same seats. The hidden cards come from `seed`."""
+        typed, seen = read_position(position)
+        observation = seen_from(
+            seen["observation"], -typed.to_move % typed.rules.players, typed.rules.players
+        )
+        return cls._begun_at(typed.rules, checked_seed(seed), observation, typed.discards)
 
     @staticmethod
     def slot_move(slot: int) -> int:
@@ -137,19 +174,21 @@ class Game:
         return bool(is_decision(self._states["phase"][0]))
 
     def legal_moves(self) -> list[int]:
-        bits = _legal_moves(self._states)
-        return [move for move in range(len(_MOVE_NAMES)) if bits >> move & 1]
+        """The moves that `step` takes now, in rising order."""
+        return list(_moves_in(_direct_legal_moves()(self._states)))
 
     def step(self, move: int) -> list[Event]:
         """Make one move, and tell what happened. An illegal move raises and changes nothing."""
-        before = self.view()
-        self._move(move)
-        number = self._moves[-1]
-        if FIRST_SLOT <= number < N_ACTIONS:
-            kind, slot = "flip" if before.phase == "flip" else "place", number - FIRST_SLOT + 1
-        else:
-            kind, slot = "reveal" if before.phase == "reveal" else _MOVE_NAMES[number], None
-        return card_events(before, self.view(), kind, slot)
+        number = (
+            move
+            if type(move) is int and 0 <= move <= CONTINUE_MOVE
+            else checked_action(move, len(MOVE_NAMES))
+        )
+        events = step_with_events(self._states, number)
+        if events is None:
+            raise self._illegal(number)
+        self._moves.append(number)
+        return events
 
     def view(self) -> View:
         """All that can be seen."""
@@ -171,25 +210,47 @@ class Game:
         return [seat_score(self._states, seat) for seat in range(self.rules.players)]
 
     def snapshot(self) -> Snapshot:
-        return Snapshot(self._start, self._states.tobytes(), bytes(self._moves), self._reshuffles)
+        return Snapshot(self._start, self._states.tobytes(), bytes(self._moves), self._redeals)
 
     def restore(self, snapshot: Snapshot) -> None:
         """Go back, or forward, to a snapshot. The same cards will come again."""
         if not isinstance(snapshot, Snapshot):
             raise InputError(f"restore takes what snapshot() returned, not {type(snapshot).__name__}.")
-        self._start, self._reshuffles = snapshot._start, snapshot._reshuffles
+        self._start, self._redeals = snapshot._start, snapshot._redeals
         self._states = np.frombuffer(snapshot._state, STATE).copy()
         self._moves = bytearray(snapshot._moves)
 
     def reshuffled(self, seed: int | None = None) -> Self:
         """A determinisation: it looks the same, with the hidden cards and all later deals drawn anew."""
         twin = copy.copy(self)
-        twin._redeal(Reshuffle(before_move=len(self._moves), seed=checked_seed(seed)))
+        twin._redeal(checked_seed(seed))
         return twin
+
+    def outcomes(self, move: int) -> list[tuple[float, Self]]:
+        """Every game that can follow this move, with its probability: one for each rank that it can show.
+
+        A move that shows no hidden card has one outcome. This game is unchanged, and no hidden card of it
+        affects the probabilities.
+        """
+        number = self._checked(move)
+        results = np.empty(N_RANKS, STATE)
+        chances, seeds = np.zeros(N_RANKS), np.empty(N_RANKS, np.uint64)
+        if not move_outcomes(self._states, number, results, chances, seeds):
+            only = copy.copy(self)
+            only.step(number)
+            return [(1.0, only)]
+        found = []
+        for rank, (chance, seed) in enumerate(zip(chances.tolist(), seeds.tolist(), strict=True)):
+            if chance:
+                twin = self._twin(results[rank : rank + 1])
+                twin._redeals += ((len(self._moves), seed),)
+                twin._moves.append(number)
+                found.append((chance, twin))
+        return found
 
     def record(self) -> dict[str, Any]:
         """The game as JSON data. It holds the seed, and so gives away the hidden cards."""
-        return self._record().model_dump(mode="json")
+        return self._record().to_json()
 
     def save(self, path: PathLike) -> None:
         write_atomically(path, self._record().to_bytes())
@@ -207,7 +268,7 @@ class Game:
             game = cls._dealt_as(kept)
             for index, move in enumerate(game._recorded_moves(kept, count)):
                 key = f"moves.{index}: "
-                game._move(move)
+                game.step(move)
         except InputError as error:
             raise InputError(f"{source}: {key}{error}") from None
         return game
@@ -216,38 +277,68 @@ class Game:
         """The game so far, told again: the first deal, then each move's events, with the table after them."""
         kept = self._record()
         game = self._dealt_as(kept)
-        yield deal_events(game.view()), game.view()
+        yield [] if kept.start else deal_events(game.view()), game.view()
         for move in game._recorded_moves(kept, len(kept.moves)):
             yield game.step(move), game.view()
 
     @classmethod
     def _dealt_as(cls, kept: Record) -> Self:
-        return cls(kept.rules, kept.seed, options=kept.options, names=kept.names, max_turns=kept.max_turns)
+        game = cls(kept.rules, kept.seed, options=kept.options, names=kept.names, max_turns=kept.max_turns)
+        if kept.start:
+            game._begin_at(kept.start)
+        return game
+
+    @classmethod
+    def _begun_at(cls, rules: Rules, seed: int, observation: Int8s, discards: Sequence[int]) -> Self:
+        game = cls(rules, seed)
+        game._begin_at(
+            Start(observation=observation.tolist(), discards=tuple(RANKS[rank] for rank in discards))
+        )
+        return game
+
+    def _begin_at(self, start: Start) -> None:
+        self._start = self._start.model_copy(update={"start": start})
+        self._states = states_showing(start.observation, self.rules, self._start.max_turns)
+        order_pile(self._states, [RANKS.index(rank) for rank in start.discards])
+        determinise_games(self._states, game_seeds(self._start.seed, 1))
+
+    def _twin(self, states: States) -> Self:
+        twin = object.__new__(type(self))
+        twin._start, twin._states, twin._moves, twin._redeals = (
+            self._start,
+            states,
+            self._moves.copy(),
+            self._redeals,
+        )
+        return twin
 
     def _record(self) -> Record:
-        return self._start.model_copy(update={"moves": self.moves, "reshuffles": self._reshuffles})
+        redeals = tuple(Reshuffle(before_move=move, seed=seed) for move, seed in self._redeals)
+        return self._start.model_copy(update={"moves": self.moves, "reshuffles": redeals})
 
     def _recorded_moves(self, kept: Record, count: int) -> Iterator[int]:
         """The first `count` moves, for the caller to make. The reshuffles between them are made here."""
         due = sorted(kept.reshuffles, key=lambda reshuffle: reshuffle.before_move)[::-1]
         for index in range(count + 1):
             while due and due[-1].before_move == index:
-                self._redeal(due.pop())
+                self._redeal(due.pop().seed)
             if index < count:
                 yield kept.moves[index]
 
-    def _move(self, move: int) -> None:
-        number = checked_action(move, len(_MOVE_NAMES))
-        if not _legal_moves(self._states) >> number & 1:
-            legal = ", ".join(f"{each} ({_MOVE_NAMES[each]})" for each in self.legal_moves())
-            instead = f"Legal now: {legal}." if legal else "The game is over."
-            raise IllegalMove(f"Move {number} ({_MOVE_NAMES[number]}) is illegal. {instead}")
-        _step(self._states, number)
-        self._moves.append(number)
+    def _checked(self, move: int) -> int:
+        number = checked_action(move, len(MOVE_NAMES))
+        if number not in self.legal_moves():
+            raise self._illegal(number)
+        return number
 
-    def _redeal(self, reshuffle: Reshuffle) -> None:
-        _determinise(self._states, np.uint64(reshuffle.seed))
-        self._reshuffles += (reshuffle,)
+    def _illegal(self, move: int) -> IllegalMove:
+        legal = ", ".join(f"{each} ({MOVE_NAMES[each]})" for each in self.legal_moves())
+        instead = f"Legal now: {legal}." if legal else "The game is over."
+        return IllegalMove(f"Move {move} ({MOVE_NAMES[move]}) is illegal. {instead}")
+
+    def _redeal(self, seed: int) -> None:
+        determinise_games(self._states, game_seeds(seed, 1))
+        self._redeals += ((len(self._moves), seed),)
 
 
 def states_of(game: Game) -> States:
@@ -255,56 +346,11 @@ def states_of(game: Game) -> States:
     return game._states.copy()
 
 
-@kernel
-def _legal_moves(states: States) -> int:
-    game = states[0]
-    if not is_forced(game.phase):
-        return engine.legal_bits(game)
-    if game.phase == PLACE:
-        return 1 << (FIRST_SLOT + (game.hand & RANK_BITS))
-    if game.phase == REDRAW:
-        return 1 << DRAW
-    return 1 << (_DISCARD_MOVE if game.phase == DISCARD else _CONTINUE_MOVE)
+@functools.cache
+def _direct_legal_moves() -> Callable[[States], int]:
+    return without_dispatch(legal_moves, np.zeros(1, STATE))
 
 
-@kernel
-def _step(states: States, move: int) -> None:
-    game = states[0]
-    if is_decision(game.phase):
-        engine.decide(game, move)
-    else:
-        engine.step_forced(game)
-    # A card that is picked up is looked at in the same move.
-    if is_chance(game.phase) and game.phase != REVEAL:
-        engine.step_forced(game)
-
-
-@kernel
-def _determinise(states: States, seed: np.uint64) -> None:
-    game = states[0]
-    game.seed = seed
-    hidden = np.empty(MAX_CARDS, np.int8)
-    in_slots = 0
-    for seat in range(game.players):
-        for slot in range(MAX_SLOTS):
-            if game.face_down[seat] >> slot & 1:
-                hidden[in_slots] = game.slot_cards[seat, slot]
-                in_slots += 1
-    count = in_slots
-    for position in range(game.stock_at, game.n_cards):
-        hidden[count] = game.cards[position]
-        count += 1
-    # Everybody knows which cards a reshuffled stock holds, so they stay in it.
-    split = in_slots if game.reshuffles else count
-    key = derive(derive(seed, HIDDEN_CARDS), game.turns)
-    shuffle(hidden, 0, split, derive(key, 0))
-    shuffle(hidden, split, count, derive(key, 1))
-    count = 0
-    for seat in range(game.players):
-        for slot in range(MAX_SLOTS):
-            if game.face_down[seat] >> slot & 1:
-                game.slot_cards[seat, slot] = hidden[count]
-                count += 1
-    for position in range(game.stock_at, game.n_cards):
-        game.cards[position] = hidden[count]
-        count += 1
+@functools.cache
+def _moves_in(bits: int) -> tuple[int, ...]:
+    return tuple(move for move in range(len(MOVE_NAMES)) if bits >> move & 1)

@@ -1,12 +1,16 @@
 """What the environments ask of an opponent."""
 
 import os
+from abc import ABC, abstractmethod
 from importlib.metadata import entry_points
 from typing import Any, Protocol
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from trash_env.core.actions import checked_actions, refuse_illegal
+from trash_env.core.observation import checked_decisions
+from trash_env.core.seeds import checked_seed
 from trash_env.errors import InputError
 from trash_env.rules import Rules
 from trash_env.support.arrays import Int8s, Ints, Seeds
@@ -17,6 +21,30 @@ class Policy(Protocol):
     """Anything that turns a batch of observations and masks into one action each."""
 
     def act(self, observations: Int8s, masks: Int8s, /) -> ArrayLike: ...
+
+
+class BasePolicy(ABC):
+    """The base of the policies that we ship. It checks what it is given, and keeps its own generator."""
+
+    def __init__(self, rules: Rules, seed: int | None = None) -> None:
+        self.rules = rules
+        self._bits = np.random.SFC64(checked_seed(seed))
+
+    def act(self, observations: ArrayLike, masks: ArrayLike) -> Ints:
+        """One action for each row, or a single action for a single observation. An all-zero mask gives 0."""
+        seen, legal = checked_decisions(observations, masks, self.rules.players)
+        actions = self.act_with_noise(seen, legal, self._bits.random_raw(len(seen)))
+        return actions[0] if np.ndim(observations) == 1 else actions
+
+    @abstractmethod
+    def act_with_noise(self, observations: Int8s, masks: Int8s, noise: Seeds) -> Ints:
+        """As `act`, on checked input, and safe across threads.
+
+        Each row's random choices come from its 64 bits of `noise`, so a game does not depend on its batch.
+        """
+
+
+_BUILT_IN_ACT = BasePolicy.act
 
 
 def find_policy(player: Policy | PathLike, rules: Rules) -> Policy:
@@ -33,18 +61,29 @@ def find_policy(player: Policy | PathLike, rules: Rules) -> Policy:
     return player
 
 
-def ask(policy: Any, observations: Int8s, masks: Int8s, legal_bits: Ints, noise: Seeds, who: str) -> Ints:
-    """The policy's actions, checked.
+def is_built_in(policy: object) -> bool:
+    """Whether `act` is known to be ours, unchanged, so that `act_with_noise` may stand in for it.
 
-    A policy that has `act_with_noise` takes its randomness from one word a decision, which makes a game
-    independent of the others in its batch.
+    A wrapper, a subclass or a patched object is the user's player, whatever attributes it has.
     """
-    if hasattr(policy, "act_with_noise"):
+    kind = type(policy)
+    return (
+        issubclass(kind, BasePolicy)
+        and kind.__module__.startswith("trash_agents.")
+        and kind.act is _BUILT_IN_ACT
+        and "act" not in vars(policy)
+    )
+
+
+def ask(policy: Any, observations: Int8s, masks: Int8s, legal_bits: Ints, noise: Seeds, who: str) -> Ints:
+    """The policy's actions, checked, in an array that the policy does not hold."""
+    if is_built_in(policy):
         answer = policy.act_with_noise(observations, masks, noise)
     else:
-        answer = policy.act(observations, masks)
+        # Another's policy may keep or overwrite what it is given.
+        answer = policy.act(observations.copy(), masks.copy())
     try:
-        actions = checked_actions(answer, len(masks))
+        actions = checked_actions(answer, len(masks), copy=True)
     except InputError as error:
         raise InputError(f"The answer of {who} is refused. {error}") from None
     refuse_illegal(actions, legal_bits, who)

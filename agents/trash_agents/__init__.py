@@ -7,7 +7,20 @@ from trash_agents.advice import Advice, advise
 from trash_agents.evaluation import Evaluation, evaluate
 from trash_agents.export.files import export
 from trash_agents.loading import load
+from trash_agents.oracle import Oracle, oracle
 from trash_agents.solver import Solution, solve
 from trash_agents.training.launch import train
 
-__all__ = ["Advice", "Evaluation", "Solution", "advise", "evaluate", "export", "load", "solve", "train"]
+__all__ = [
+    "Advice",
+    "Evaluation",
+    "Oracle",
+    "Solution",
+    "advise",
+    "evaluate",
+    "export",
+    "load",
+    "oracle",
+    "solve",
+    "train",
+]

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trash_agents.policy import BasePolicy
 from trash_env.core.observation import can_use_slot
 from trash_env.core.seeds import below
 from trash_env.indexes import (
@@ -20,6 +19,7 @@ from trash_env.indexes import (
     TAKE,
     WILD,
 )
+from trash_env.policy import BasePolicy
 from trash_env.rules import MAX_SLOTS, Rules
 from trash_env.support.arrays import Int8s, Ints, Seeds
 from trash_env.support.intrinsics import nonzero_bits

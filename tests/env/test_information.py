@@ -13,7 +13,7 @@ from tables import DRAW, RANKS, TAKE, any_appetite, any_seed, any_table, highest
 
 import trash_env
 from trash_env.cards import fresh_deck
-from trash_env.game import _determinise as reshuffle_hidden
+from trash_env.core.hidden import determinise_games
 from trash_env.game import states_of
 from trash_env.render.picture import draw_table
 
@@ -128,7 +128,7 @@ def test_the_environments_show_hidden_cards_only_in_state():
     env.reset(seed=0)
     for _ in env.agent_iter():
         twin = copy.deepcopy(env)
-        reshuffle_hidden(twin._states, np.uint64(1))
+        determinise_games(twin._states, np.ones(1, np.uint64))
         np.testing.assert_equal(
             (twin.observe(env.agent_selection), twin.infos, twin.render()),
             (env.last()[0], env.infos, env.render()),

@@ -16,7 +16,7 @@ from tables import PRESETS, RANKS, any_appetite, any_seed, any_table, pick, rand
 
 import trash_env
 from trash_env.core.state import STATE
-from trash_env.game import _step as step_one_card
+from trash_env.events import step_with_events
 
 CODES = {None: 0} | {rank: 1 + index for index, rank in enumerate(RANKS)}
 NO_CARDS = dict.fromkeys(RANKS, 0)
@@ -45,7 +45,7 @@ def reshuffled_order(before, action):
     states = np.frombuffer(before, STATE).copy()
     reshuffles = states["reshuffles"][0]
     while states["reshuffles"][0] == reshuffles:
-        step_one_card(states, action)
+        assert step_with_events(states, action) is not None
         assert states["phase"][0] > 3 or states["reshuffles"][0] > reshuffles, "the engine did not reshuffle"
     return ranks_of(states["cards"][0, states["stock_at"][0] - 1 : states["n_cards"][0]])
 

@@ -8,13 +8,13 @@ from expectimax import Expectimax
 from tables import moments
 
 import trash_agents
-from trash_agents.evaluation.luck import branch_outlooks, outlooks
 from trash_agents.solver import ExactValues, SolverPolicy
 from trash_agents.solver import values as values_module
 from trash_agents.solver.reading import stock_has_run_out
 from trash_env import Batch, InputError, make_rules
 from trash_env.core.branches import branches, step_to_stop
 from trash_env.core.observation import observe_movers
+from trash_env.core.values import branch_outlooks, outlooks
 from trash_env.game import states_of
 from trash_env.indexes import DRAW, LIFTED, TAKE, TURN
 from trash_env.position import observe_position

@@ -8,8 +8,8 @@ from typing import Any
 
 from trash_agents.evaluation.review import action_values, chances_now, review_game
 from trash_agents.oracle import value_function
-from trash_agents.policy import ValueFunction
 from trash_env import Game, InputError, Rules
+from trash_env.core.values import ValueFunction
 from trash_env.indexes import AT_UNSEEN, FIRST_SLOT
 
 KEPT_VALUE_FUNCTIONS = 8

@@ -30,7 +30,7 @@ def checked_action(action: Any, count: int = N_ACTIONS) -> int:
     return number
 
 
-def checked_actions(actions: object, count: int) -> Ints:
+def checked_actions(actions: object, count: int, *, copy: bool = False) -> Ints:
     """One action a game, as a contiguous int64 array. They need not be legal."""
     try:
         array = np.asarray(actions)
@@ -38,7 +38,7 @@ def checked_actions(actions: object, count: int) -> Ints:
         array = np.empty(0, object)
     if array.shape != (count,) or array.dtype.kind not in "iu":
         raise InputError(f"Expected {count} integer actions, not {array.dtype} of shape {array.shape}.")
-    numbers = np.ascontiguousarray(array, np.int64)
+    numbers = array.astype(np.int64, order="C", copy=copy)
     game = _first_out_of_range(numbers)
     if game < count:
         raise InputError(f"{array[game]} (game {game}) is no action. Actions are from 0 to {N_ACTIONS - 1}.")

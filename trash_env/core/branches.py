@@ -9,6 +9,7 @@ import numpy as np
 
 from trash_env.cards import JACK, N_RANKS, RANK_BITS
 from trash_env.core import engine
+from trash_env.core.moves import move_up_to_card
 from trash_env.core.observation import observation_size, write_observation
 from trash_env.core.state import IN_PLACE, UNSEEN, State, States, is_chance, is_decision, is_forced
 from trash_env.indexes import OVER, ROUND_OVER
@@ -92,11 +93,7 @@ def _play_to_stop(states: States) -> None:
 @kernel
 def _move_without_looking(states: States, moves: Ints) -> None:
     for index in range(len(states)):
-        game = states[index]
-        if is_decision(game.phase):
-            engine.decide(game, moves[index])
-        elif not is_chance(game.phase):
-            engine.step_forced(game)
+        move_up_to_card(states[index], moves[index])
 
 
 @subroutine

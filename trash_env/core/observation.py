@@ -115,6 +115,16 @@ def observe_seat(states: States, seat: int, players: int) -> dict[str, Int8s]:
     return {"observation": observation, "action_mask": mask}
 
 
+def seen_from(observation: Int8s, seat: int, players: int) -> Int8s:
+    """The same table as another seat observes it. `seat` is counted from the present observer."""
+    seen = observation.copy()
+    seen[[AT_TO_MOVE, AT_FIRST]] = (seen[[AT_TO_MOVE, AT_FIRST]] - seat) % players
+    if seen[AT_WINNER]:
+        seen[AT_WINNER] = 1 + (seen[AT_WINNER] - 1 - seat) % players
+    seen[AT_SEATS:] = np.roll(seen[AT_SEATS:], -seat * SEAT_WIDTH)
+    return seen
+
+
 def empty_decisions(count: int, players: int) -> tuple[Int8s, Int8s]:
     """Fresh arrays for `count` observations and their masks."""
     return np.empty((count, observation_size(players)), np.int8), np.empty((count, N_ACTIONS), np.int8)

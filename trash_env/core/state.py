@@ -1,5 +1,6 @@
 """The state, one flat NumPy struct a game: its rules, its cards, and whose move it is."""
 
+import functools
 from typing import Any, Protocol, get_args
 
 import numpy as np
@@ -115,6 +116,12 @@ STATE = np.dtype(
 
 def new_states(count: int, rules: Rules, max_turns: int = DEFAULT_MAX_TURNS) -> States:
     """States for `count` games under these rules, not yet dealt."""
+    blank = _blank(rules, count_between(max_turns, 1, 10**7, "max_turns"))
+    return np.repeat(blank, count_between(count, 1, MAX_GAMES, "The number of games"))
+
+
+@functools.lru_cache(maxsize=64)
+def _blank(rules: Rules, max_turns: int) -> States:
     blank = np.zeros(1, STATE)
     for option in _COPIED_OPTIONS.split():
         blank[option] = getattr(rules, option)
@@ -123,6 +130,6 @@ def new_states(count: int, rules: Rules, max_turns: int = DEFAULT_MAX_TURNS) -> 
     blank["flip_opening"] = rules.opening == "flip"
     blank["wilds"] = rules.wild_bits
     blank["n_cards"] = sum(rules.copies)
-    blank["max_turns"] = count_between(max_turns, 1, 10**7, "max_turns")
+    blank["max_turns"] = max_turns
     blank["phase"] = OVER
-    return np.repeat(blank, count_between(count, 1, MAX_GAMES, "The number of games"))
+    return blank

@@ -5,9 +5,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from trash_env.cards import RANKS, parse_rank
+from trash_env.core.observation import observation_size
 from trash_env.core.seeds import MAX_SEED
-from trash_env.core.state import DEFAULT_MAX_TURNS
-from trash_env.rules import Rules, rules_from_data
+from trash_env.core.state import DEFAULT_MAX_TURNS, MAX_CARDS
+from trash_env.rules import MAX_PLAYERS, Rules, rules_from_data
 from trash_env.support.settings import Count, Settings
 from trash_env.support.versions import RECORD
 
@@ -26,6 +28,17 @@ class Reshuffle(Settings):
     seed: Seed
 
 
+class Start(Settings):
+    """The table at which a game began, if not at the deal. The hidden cards come from the record's seed."""
+
+    observation: tuple[Count, ...] = Field(max_length=observation_size(MAX_PLAYERS))
+    """Of seat 0."""
+    discards: tuple[Annotated[str, BeforeValidator(lambda name: RANKS[parse_rank(name)])], ...] = Field(
+        max_length=MAX_CARDS
+    )
+    """Top last."""
+
+
 class Record(Settings):
     format: Literal["trash-env game"]
     version: Annotated[int, BeforeValidator(RECORD.check)]
@@ -34,10 +47,14 @@ class Record(Settings):
     options: dict[str, Any] = Field(default_factory=dict)
     max_turns: Count = DEFAULT_MAX_TURNS
     names: tuple[Annotated[str, Field(max_length=MAX_NAME_LENGTH)], ...] = ()
+    start: Start | None = None
     reshuffles: tuple[Reshuffle, ...] = Field((), max_length=MAX_MOVES)
     moves: tuple[Count, ...] = Field(max_length=MAX_MOVES)
 
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_none=True)
+
     def to_bytes(self) -> bytes:
         """JSON with one key a line."""
-        pairs = (f' "{key}": {json.dumps(value)}' for key, value in self.model_dump(mode="json").items())
+        pairs = (f' "{key}": {json.dumps(value)}' for key, value in self.to_json().items())
         return ("{\n" + ",\n".join(pairs) + "\n}\n").encode()

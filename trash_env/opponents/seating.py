@@ -50,9 +50,6 @@ def play_policies(states: States, seating: Int8s, policies: Sequence[Policy], na
             if count:
                 part = slice(index * capacity, index * capacity + count)
                 seen, masks = asked.observations[part], asked.masks[part]
-                if not hasattr(policies[index], "act_with_noise"):
-                    # Our own policies keep nothing, but another's may, and these rows are written again.
-                    seen, masks = seen.copy(), masks.copy()
                 legal, noise = asked.legal_bits[part], asked.noise[part]
                 answers.append(ask(policies[index], seen, masks, legal, noise, names[index]))
                 waiting.append(asked.games[part])

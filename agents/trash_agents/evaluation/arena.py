@@ -13,13 +13,12 @@ from trash_agents.evaluation.results import Evaluation, KindMarks, Marks, Player
 from trash_agents.evaluation.rotation import Played, Rotation
 from trash_agents.evaluation.tally import Tally
 from trash_agents.loading import load, recorded_rules
-from trash_agents.oracle import value_function
-from trash_agents.policy import ValueFunction
+from trash_agents.oracle import Values, value_function
 from trash_agents.solver import ExactValues, is_solved
 from trash_env.core.seeds import checked_seed
 from trash_env.core.state import DEFAULT_MAX_TURNS
 from trash_env.errors import InputError
-from trash_env.policy import Policy, find_policy
+from trash_env.policy import Policy, find_policy, is_built_in
 from trash_env.rules import MAX_PLAYERS, PRESETS, Rules, RulesLike, make_rules
 from trash_env.support.files import PathLike
 from trash_env.support.settings import canonical, count_between
@@ -48,7 +47,7 @@ def evaluate(
     threads: int = 1,
     luck_free: bool = True,
     luck_free_matches: int | None = None,
-    values: ValueFunction | None = None,
+    values: Values | None = None,
     marks: bool = True,
     names: Sequence[str] | None = None,
     max_turns: int = DEFAULT_MAX_TURNS,
@@ -58,7 +57,7 @@ def evaluate(
     """Play `matches`, rounded up to whole rotations. A player is a name, a path, or an object with `act`.
 
     The first `luck_free_matches` of them are also measured for luck, by `values`, and marked where the game
-    is solved. An object without `act_with_noise` is only ever called from this thread.
+    is solved. A player of your own is only ever called from this thread.
     """
     table = _table_for(players, rules, options)
     seats, seed, threads = table.players, checked_seed(seed), thread_count(threads)
@@ -67,18 +66,20 @@ def evaluate(
         raise InputError(f"names needs one name for each of the {seats} players, not {len(names)}.")
     policies = _policies(players, table, seed)
     rotation = Rotation(table, policies, names or [_name_of(each) for each in players], seed, max_turns)
-    if not all(hasattr(policy, "act_with_noise") for policy in policies):
+    if not all(map(is_built_in, policies)):
         threads = 1
 
     judged, judge, exact = 0, None, None
     if luck_free:
-        judge = value_function(table) if values is None else values
+        judge = value_function(table, values)
         exact = ExactValues(table) if marks and is_solved(table) else None
         most = default_luck_free_matches(table) if luck_free_matches is None else luck_free_matches
         judged = min(deals, -(-count_between(most, 1, MAX_MATCHES, "luck_free_matches") // seats))
 
     def play(run: range) -> Played:
-        return rotation.play_judged(run, judge, exact) if judge and run.start < judged else rotation.play(run)
+        if judge is None or run.start >= judged:
+            return rotation.play(run)
+        return rotation.play_judged(run, judge, exact)
 
     sheets, truncated = [_Sheet() for _ in players], 0
     work_done, judging_cost = 0, 30
@@ -101,7 +102,7 @@ def evaluate(
         matches=deals * seats,
         truncated=truncated,
         luck_free_matches=judged * seats,
-        values=getattr(judge, "description", "the values given") if judge else None,
+        values=getattr(judge, "description", "the values given") if judge is not None else None,
         players=tuple(
             sheet.result(name, rotation) for sheet, name in zip(sheets, rotation.names, strict=True)
         ),

@@ -7,15 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trash_agents.evaluation.luck import branch_outlooks, card_luck, outlooks
-from trash_agents.policy import ValueFunction
-from trash_env.core.branches import NO_BRANCH, at_stops, before_card, branches
-from trash_env.core.games import final_scores, movers, phases, round_numbers, turns_played
-from trash_env.core.observation import observe_movers
+from trash_env.core.branches import NO_BRANCH, before_card, branches
+from trash_env.core.games import movers, phases, round_numbers
 from trash_env.core.state import States, is_chance, is_decision
+from trash_env.core.values import ValueFunction, branch_outlooks, card_luck, state_values
 from trash_env.game import Game, states_of
-from trash_env.indexes import OVER, REVEAL
-from trash_env.support.arrays import Doubles
+from trash_env.indexes import REVEAL
 
 _NO_COST = 1e-11
 
@@ -53,7 +50,7 @@ class Review:
 
 def chances_now(game: Game, values: ValueFunction) -> list[float]:
     """Each seat's chance, in any phase. No hidden card affects it."""
-    chances: list[float] = _chances(at_stops(states_of(game)), values, game.rules.players)[0].tolist()
+    chances: list[float] = state_values(states_of(game), values, game.rules.players)[0].tolist()
     return chances
 
 
@@ -70,7 +67,7 @@ def review_game(game: Game, values: ValueFunction) -> Review:
     """Every move so far of a finished or running game."""
     players, moves = game.rules.players, np.array(game.moves, np.int64)
     history = _history(game)
-    chances = _chances(at_stops(history), values, players)
+    chances = state_values(history, values, players)
     before = history[:-1]
     seats = movers(before)
     costs, best, luck = np.zeros(len(moves)), moves.copy(), np.zeros((len(moves), players))
@@ -116,11 +113,3 @@ def _history(game: Game) -> States:
             replay.step(move)
         history.append(states_of(replay))
     return np.concatenate(history)
-
-
-def _chances(stops: States, values: ValueFunction, players: int) -> Doubles:
-    turns, going = turns_played(stops), phases(stops) != OVER
-    chances = final_scores(stops)
-    observations, _ = observe_movers(stops[going], players)
-    chances[going] = outlooks(observations, movers(stops)[going], turns[going], values, players)
-    return chances

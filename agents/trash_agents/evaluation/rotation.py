@@ -6,15 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trash_agents.evaluation.luck import card_luck
 from trash_agents.evaluation.marks import Marker
-from trash_agents.policy import ValueFunction
 from trash_agents.solver import ExactValues
 from trash_env.core.branches import step_to_stop
 from trash_env.core.dealing import start_games
 from trash_env.core.games import final_scores, movers, phases, truncated
 from trash_env.core.seeds import game_seeds
 from trash_env.core.state import States, is_chance, is_decision, new_states
+from trash_env.core.values import ValueFunction, card_luck
 from trash_env.indexes import OVER
 from trash_env.opponents.seating import decisions_in, play_policies
 from trash_env.policy import Policy, ask

@@ -8,7 +8,7 @@ from trash_agents.network.features import FeatureSpec, seat_features, slot_featu
 from trash_agents.network.models import LookaheadNetwork, Mlp
 from trash_agents.network.ops import NumpyOps, Tensor
 from trash_agents.network.policy_file import PolicyFile
-from trash_agents.policy import BasePolicy
+from trash_env.policy import BasePolicy
 from trash_env.rules import Rules
 from trash_env.support.arrays import Floats, Int8s, Ints, Seeds
 

@@ -6,7 +6,6 @@ import threading
 
 import numpy as np
 
-from trash_agents.policy import BasePolicy
 from trash_agents.solver.match import round_chances, stakes
 from trash_agents.solver.positions import HERO, RIVAL
 from trash_agents.solver.reading import best_for_the_match, list_options, stock_has_run_out
@@ -15,6 +14,7 @@ from trash_agents.solver.table import FIRST_ROW, PositionTable
 from trash_env.core.observation import observation_size
 from trash_env.errors import InputError
 from trash_env.indexes import N_ACTIONS, TAKE
+from trash_env.policy import BasePolicy
 from trash_env.rules import Rules
 from trash_env.support.arrays import Doubles, Int8s, Ints, Seeds
 

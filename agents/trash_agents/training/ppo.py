@@ -82,7 +82,9 @@ class PpoTrainer:
             device=pick_device(recipe.device),
         )
         self.model.set_logger(Logger(None, []))
-        self.learners.opponents = [players.get(name) or self._as_opponent(self.weights()) for name in names]
+        self.learners.opponents = [
+            players[name] if name in players else self._as_opponent(self.weights()) for name in names
+        ]
 
     def update(self, number: int, rate: float) -> dict[str, float]:
         self._seed_generators(1, number)
