@@ -28,7 +28,7 @@ from trash_env.support.settings import count_between
 from trash_env.support.versions import POSITION
 from trash_env.view import Slot, view_of
 
-PositionLike = Mapping[str, Any] | PathLike
+PositionLike = Position | Mapping[str, Any] | PathLike
 
 _ALL_FIT = -1
 
@@ -40,9 +40,9 @@ def observe_position(position: PositionLike) -> dict[str, Int8s]:
 
 def read_position(position: PositionLike, source: str = "the position") -> tuple[Position, dict[str, Int8s]]:
     """The position, and what the player to move observes in it. `source` names plain data in errors."""
-    if not isinstance(position, Mapping):
+    if not isinstance(position, Position | Mapping):
         position, source = read_json(position), str(position)
-    typed = Position.parse(position, source)
+    typed = position if isinstance(position, Position) else Position.parse(position, source)
     try:
         return typed, observe_seat(_set_table(typed), typed.to_move, typed.rules.players)
     except InputError as error:

@@ -110,7 +110,7 @@ def oracle(
     file = None if policy is None else _file_with_values(policy)
     rules = make_rules((file.info.rules if file else "classic") if rules is None else rules, **options)
     if policy is None and (is_solved(rules) or play == "perfect"):
-        return Oracle(rules, ExactValues(rules) if play == "steady" else ExactValues(rules, play), play)  # type: ignore[call-arg]
+        return Oracle(rules, ExactValues(rules, play), play)
     if play == "perfect":
         raise InputError('A network judges by its own play, so leave out either policy or play="perfect".')
     if file is None:

@@ -6,7 +6,7 @@ from tables import PRESETS
 
 import trash_agents
 from trash_agents.network.shipped import WEIGHTS
-from trash_agents.oracle import value_function
+from trash_agents.oracle import _hard_values
 from trash_agents.training.recipe import Recipe, read_recipe
 from trash_env import make_rules
 from trash_env.indexes import AT_HAND, AT_PHASE, AT_UNSEEN, WILD
@@ -41,7 +41,7 @@ def test_classic_hard_knows_when_to_leave_a_discard():
 
 def test_a_lone_players_values_foretell_the_turns():
     rules = make_rules("locked", players=1)
-    believed = -value_function(rules).values(decisions(rules, 1, 0)[0])[0, 0]
+    believed = -_hard_values(rules).values(decisions(rules, 1, 0)[0])[0, 0]
     assert believed == pytest.approx(
         trash_agents.evaluate(["hard"], rules, 400, 0).players[0].luck_free.mean, rel=0.01
     )
@@ -49,7 +49,8 @@ def test_a_lone_players_values_foretell_the_turns():
 
 @pytest.mark.parametrize("preset", ["school", "family"])
 def test_its_values_remove_most_of_the_luck(preset):
-    player = trash_agents.evaluate(["counter", "medium"], preset, 300, 0).players[0]
+    values = _hard_values(make_rules(preset))
+    player = trash_agents.evaluate(["counter", "medium"], preset, 300, 0, values=values).players[0]
     assert player.luck_free.variance < player.variance / 10
 
 

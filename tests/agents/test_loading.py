@@ -160,4 +160,4 @@ def test_a_header_that_begins_like_a_zip(saved):
 
 
 def test_ties_are_judged_by_a_network_that_has_seen_them():
-    assert "family" in value_function(make_rules("locked", last_turn=True)).description
+    assert "family" in value_function(make_rules("locked", last_turn=True, decks=2)).description

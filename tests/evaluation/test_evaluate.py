@@ -88,7 +88,7 @@ def test_luck_removal_replays_the_same_games(players, rules):
 
 @pytest.mark.parametrize("players", [["medium"], ["greedy", "easy"], ["greedy", "easy", "random"]])
 def test_a_networks_values_narrow_the_interval_around_the_same_mean(players):
-    found = evaluate(players, "family", 30_000, seed=4, luck_free_matches=600, layout=2)
+    found = evaluate(players, "family", 30_000, seed=4, luck_free_matches=600, layout=2, decks=2)
     first = found.players[0]
     assert "network" in found.values and first.marks is None
     assert within_four_errors(first.luck_free, first.mean) and first.luck_free.variance < first.variance

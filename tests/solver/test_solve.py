@@ -1,19 +1,22 @@
 """The solver against the known figures, and against brute force."""
 
+import json
+
 import numpy as np
 import pytest
-from expectimax import Expectimax
+from expectimax import Expectimax, before_the_starter
 
 from trash_agents import solve
-from trash_agents.solver import is_solved, solve_position
-from trash_agents.solver.match import round_chances, stakes
-from trash_agents.solver.scope import OPPONENTS, STEADY
+from trash_agents.solver import ceiling, counter_against_overlooker, is_solved, solve_position
+from trash_agents.solver.deals import all_sizes, solve_deals, stakes_of
+from trash_agents.solver.styles import OPPONENTS, PLAYS
 from trash_env import Game, InputError, make_rules
 from trash_env.game import states_of
 from trash_env.indexes import DRAW
 from trash_env.position import _set_table, read_position
 
-FREE_SEATS = {"steady": (), "reply": (0,), "perfect": (0, 1)}
+# For `Expectimax`: each seat's chance of taking a usable discard, or None if it chooses.
+TAKES = {"steady": (1, 1), "reply": (None, 1), "perfect": (None, None)}
 
 
 @pytest.mark.parametrize(
@@ -28,6 +31,17 @@ FREE_SEATS = {"steady": (), "reply": (0,), "perfect": (0, 1)}
         ("locked", {}, "round", 0.515998732),
         ("locked", {"play": "reply", "against": "greedy-random-wilds"}, "match_alternating", 0.524505383),
         ("locked", {"play": "reply", "against": "counter"}, "match_alternating", 0.504038003),
+        ("classic", {"rounds_to_win": 3}, "match", 0.511607817),
+        ("school", {}, "match", 0.524339283),
+        ("school", {"play": "reply"}, "match", 0.524339283),
+        ("school", {"layout": 3}, "match", 0.512614891),
+        ("family", {"shrink": False}, "match", 0.533595258),
+        ("family", {}, "round", 0.533595258),
+        ("family", {"shrink": False, "layout": 2}, "match", 0.527747144),
+        ("family", {}, "match", 0.509406282),
+        ("family", {"against": "random"}, "match_alternating", 0.644172886),
+        ("school", {"players": 1}, "match", 17.394145830),
+        ("classic", {"players": 1}, "match", 92.807139714),
     ],
 )
 def test_the_known_figures_come_out_to_nine_places(rules, settings, figure, expected):
@@ -50,15 +64,54 @@ def test_the_known_figures_come_out_to_nine_places(rules, settings, figure, expe
     ],
 )
 def test_small_deals_agree_with_brute_force(options, sizes, play):
-    rules = make_rules(layout=3, **options)
-    expected = Expectimax(FREE_SEATS[play]).value(states_of(Game(rules, 0, options={"sizes": sizes})))
+    rules = make_rules(layout=3, shrink=False, **options)
+    expected = Expectimax(TAKES[play]).value(states_of(Game(rules, 0, options={"sizes": sizes})))
     assert solve(rules, play, sizes=sizes).round == pytest.approx(expected, abs=1e-12)
 
 
-def late_position(preset, layouts, top=None, hand=None):
+@pytest.mark.parametrize(
+    ("options", "sizes", "play"),
+    [
+        ({"rules": "school"}, (1, 2), "perfect"),
+        ({"opening": "flip", "starter": True, "locked_wilds": True, "shrink": False}, (2, 1), "steady"),
+        ({"starter": True, "ace_finish": True, "locked_wilds": True}, (1, 2), "steady"),
+        ({"rules": "family"}, (2, 1), "steady"),
+        ({"last_turn": True, "ace_finish": True}, (2, 2), "steady"),
+        ({"reveal": "rearrange", "next_first": "loser", "rounds_to_win": 2}, (1, 2), "steady"),
+        ({"last_turn": True, "reveal": "rearrange", "locked_wilds": True}, (1, 2), "perfect"),
+        ({"players": 1, "starter": True, "locked_wilds": True, "ace_finish": True}, (2,), "perfect"),
+    ],
+)
+def test_small_matches_agree_with_brute_force_under_every_option(options, sizes, play):
+    rules = make_rules(layout=3, **options)
+    start = before_the_starter(states_of(Game(rules, 0, options={"sizes": sizes})))
+    expected = abs(Expectimax(TAKES[play]).value(start))
+    assert solve(rules, play, sizes=sizes).match == pytest.approx(expected, abs=1e-12)
+
+
+def test_the_ceiling_is_the_best_replys_share():
+    rules = make_rules("family", layout=5, locked_wilds=True, next_first="rotate")
+    best = solve(rules, "reply", against="counter").match_alternating
+    assert ceiling("counter", rules) == pytest.approx(best, abs=1e-14) and best > 0.5
+    with pytest.raises(InputError, match="no opponent"):
+        ceiling("counter", make_rules(players=1))
+
+
+def test_counter_against_a_player_who_overlooks_discards():
+    rules = make_rules(layout=1, last_turn=True, starter=True)
+    deal = before_the_starter(states_of(Game(rules, 0)))
+    starts, follows = (Expectimax(takes).value(deal) for takes in ((1, 0.7), (0.7, 1)))
+    assert counter_against_overlooker(rules, 0.3) == pytest.approx((starts + 1 - follows) / 2, abs=1e-12)
+    assert counter_against_overlooker(make_rules(), 0.5) == pytest.approx(0.671279855, abs=5e-10)
+    assert counter_against_overlooker(make_rules("locked"), 0) == pytest.approx(1 - 0.504038003, abs=1e-5)
+    with pytest.raises(InputError, match="from 0 to 1"):
+        counter_against_overlooker(rules, float("nan"))
+
+
+def late_position(preset, layouts, top=None, hand=None, **options):
     """Nearly all the dead cards are gone, so that choices matter and the stock can run out."""
     discards = [*["Q", "K", "4", "5", "6", "7", "8", "9", "10"] * 4, *["J"] * 3, *[top] * bool(top)]
-    rules = {"preset": preset, "layout": 3}
+    rules = {"preset": preset, "layout": 3, "shrink": False, **options}
     return {"rules": rules, "layouts": layouts, "discards": discards, "hand": hand}
 
 
@@ -69,13 +122,16 @@ def late_position(preset, layouts, top=None, hand=None):
         late_position("classic", ["? ?", "? ? ?"]),
         late_position("locked", ["? ? ?", "? 2"], hand="J"),
         late_position("locked", ["? ? 3", "? 2 ?"]),
+        late_position("locked", ["? ? 3", "? 2 ?"], last_turn=True, reveal="rearrange"),
+        late_position("locked", ["? ? ?", "A 2"], top="J", last_turn=True, reveal="rearrange"),
+        late_position("classic", ["? ?", "?"], top="2", last_turn=True, ace_finish=True),
     ],
 )
 def test_each_action_of_a_position_agrees_with_brute_force_in_every_mode(position):
     states = _set_table(read_position(position)[0])
-    for play, free in FREE_SEATS.items():
+    for play, takes in TAKES.items():
         found = solve_position(position, play)
-        low, high = Expectimax(free, 0), Expectimax(free, 1)
+        low, high = Expectimax(takes, 0), Expectimax(takes, 1)
         for action, chance, _ in found.actions:
             bounds = low.after(states, action), high.after(states, action)
             assert chance == pytest.approx(np.mean(bounds), abs=1e-12)
@@ -84,10 +140,39 @@ def test_each_action_of_a_position_agrees_with_brute_force_in_every_mode(positio
 
 def test_those_positions_tell_the_modes_apart():
     assert solve_position(late_position("classic", ["? ? ?", "? ?"], top="3")).best.action == DRAW
-    draws = [
-        solve_position(late_position("classic", ["? ?", "? ? ?"]), play).actions[0] for play in FREE_SEATS
-    ]
+    draws = [solve_position(late_position("classic", ["? ?", "? ? ?"]), play).actions[0] for play in TAKES]
     assert draws[2].round < draws[1].round - 0.005
+
+
+def test_a_position_comes_as_data_as_a_file_or_parsed(tmp_path):
+    position = {"rules": "family", "layouts": ["? K ?", "? 2"], "discards": "Q 3", "first": 1}
+    (tmp_path / "position.json").write_text(json.dumps(position))
+    found = [
+        solve(position=each) for each in (position, tmp_path / "position.json", read_position(position)[0])
+    ]
+    assert found[0] == found[1] == found[2] and len(found[0].actions) == 2
+    with pytest.raises(InputError, match="holds its own rules"):
+        solve("locked", position=position)
+
+
+def test_a_positions_figures_are_those_of_its_deal():
+    """Where play depends on the score, too: the round is then played for its own sake."""
+    rules = {"preset": "family", "layout": 4, "locked_wilds": True, "next_first": "rotate"}
+    deal = solve(rules, "reply", sizes=(3, 4))
+    found = solve(position={"rules": rules, "layouts": ["? ? ?", "? ? ? ?"]}, play="reply").best
+    assert (found.round, found.match) == pytest.approx((deal.round, deal.match), abs=1e-14)
+
+
+def test_a_lone_player_is_solved_in_turns(run, tmp_path):
+    assert "92.807139714" in run("solve --set players=1").splitlines()[-3]
+    (tmp_path / "alone.json").write_text(
+        '{"rules": "locked", "layouts": ["? ? ?"], "discards": "2 2 K", "hand": "J"}'
+    )
+    found = solve(position=tmp_path / "alone.json")
+    assert found.best.action == 3 and 0 < found.best.round < found.actions[0].round < found.best.match
+    assert [
+        line.split()[1] for line in run("solve --position alone.json").splitlines() if "best" in line
+    ] == ["2"]
 
 
 def test_a_stock_that_has_run_out_shows_in_the_bound():
@@ -98,35 +183,41 @@ def test_a_stock_that_has_run_out_shows_in_the_bound():
 
 def test_players_who_only_draw_do_empty_the_stock():
     styles = OPPONENTS["draw-only"], OPPONENTS["draw-only"]
-    low, high = round_chances(make_rules(layout=4, wilds=[]), styles, (0, 1)).deals[:, 0, 4, 4]
+    low, high = solve_deals(make_rules(layout=4, wilds=[]), styles, (0, 1)).round_shares[:, 0, 4, 4]
     assert 0 < high - low < 0.5
 
 
 def test_freedom_never_harms_the_side_that_has_it():
-    steady, reply, perfect = (solve(play=play, layout=7).round_table for play in FREE_SEATS)
+    steady, reply, perfect = (solve(play=play, layout=7).round_table for play in TAKES)
     assert (reply >= steady - 1e-14).all() and (reply > steady + 1e-10).any()
     assert (reply >= perfect - 1e-14).all() and (reply > perfect + 1e-10).any()
 
 
 @pytest.mark.parametrize("next_first", ["winner", "loser", "rotate"])
-@pytest.mark.parametrize("options", [{}, {"locked_wilds": True}, {"wilds": ["J", "Q", "K"], "jokers": True}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"locked_wilds": True, "ace_finish": True},
+        {"wilds": ["J", "Q", "K"], "jokers": True},
+        {"opening": "flip", "starter": True, "wilds": []},
+    ],
+)
 def test_winning_a_round_is_always_better_than_losing_it(options, next_first):
     rules = make_rules(next_first=next_first, **options)
-    won, lost = stakes(rules, round_chances(rules, (STEADY, STEADY), [0.5]).deals[0])
-    assert (won > lost)[:, 1:, 1:].all()
+    values = solve_deals(rules, PLAYS["steady"], [0.5]).values
+    won, _, _, lost = np.transpose([stakes_of(rules, values, sizes) for sizes in all_sizes(rules)])
+    assert (won > lost).all()
 
 
 @pytest.mark.parametrize(
     "options",
     [
-        {"players": 1},
         {"players": 3},
         {"decks": 2},
-        {"ace_finish": True},
-        {"opening": "flip"},
-        {"starter": True},
-        {"keep_top": True},
-        {"last_turn": True},
+        {"decks": 2, "players": 1},
+        {"opening": "flip", "last_turn": True},
+        {"opening": "flip", "reveal": "rearrange"},
         {"reveal": "in_place"},
     ],
 )
@@ -145,6 +236,7 @@ def test_other_rules_are_refused_with_the_option_at_fault(options):
         ({"against": "hard"}, "Unknown opponent"),
         ({"against": "random", "play": "perfect"}, "both sides are perfect"),
         ({"against": "greedy", "locked_wilds": True}, "greedy-random-wilds"),
+        ({"against": "greedy", "players": 1}, "no opponent"),
     ],
 )
 def test_bad_settings_are_refused(settings, message):
@@ -152,7 +244,8 @@ def test_bad_settings_are_refused(settings, message):
         solve(**settings)
 
 
-def test_progress_rises_to_the_end():
+@pytest.mark.parametrize("options", [{}, {"rules": "family", "play": "reply", "layout": 4}])
+def test_progress_rises_to_the_end(options):
     reports = []
-    solve(progress=reports.append)
+    solve(**options, progress=reports.append)
     assert reports == sorted(reports) and reports[-1] == pytest.approx(1)

@@ -1,22 +1,23 @@
 """Exact values of positions met in play, and the solver bot."""
 
+import os
 import pickle
+import random
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from expectimax import Expectimax
-from tables import moments
+from tables import moments, random_table
 
 import trash_agents
-from trash_agents.solver import ExactValues, SolverPolicy
-from trash_agents.solver import values as values_module
-from trash_agents.solver.reading import stock_has_run_out
+from trash_agents.evaluation.review import chances_now
+from trash_agents.solver import ExactValues, SolverPolicy, cache, is_solved, stock_has_run_out
 from trash_env import Batch, InputError, make_rules
-from trash_env.core.branches import branches, step_to_stop
+from trash_env.core.branches import NO_BRANCH, branches, step_to_stop
 from trash_env.core.observation import observe_movers
-from trash_env.core.values import branch_outlooks, outlooks
 from trash_env.game import states_of
-from trash_env.indexes import DRAW, LIFTED, TAKE, TURN
+from trash_env.indexes import DRAW, LIFTED, OVER, TAKE, TURN
 from trash_env.position import observe_position
 
 
@@ -48,26 +49,80 @@ def test_action_values_agree_with_brute_force(preset):
     assert choices > 10
 
 
-@pytest.mark.parametrize(
-    "options",
-    [
-        {},
-        {"locked_wilds": True, "next_first": "loser"},
-        {"next_first": "rotate", "wilds": ["Q", "K"], "jokers": True, "layout": 5},
-        {"wilds": [], "shrink": False, "layout": 6},
-    ],
-)
-def test_a_value_is_the_average_of_what_the_engine_does_next(options):
-    """Also across the ends of rounds, which pins the match table to the engine."""
-    rules = make_rules(**options)
-    exact, (states, _, masks) = ExactValues(rules), decisions(rules, 150, games=16)
-    step_to_stop(states, 11 - masks[:, ::-1].argmax(axis=1), False)
-    states = states[(states["phase"] == LIFTED) & (states["n_cards"] - states["stock_at"] > 0)]
-    now = outlooks(observe_movers(states, 2)[0], states["seat"], states["turns"], exact, 2)
-    ahead = branches(states, 2)
-    after = np.einsum("gr,grs->gs", ahead.chances, branch_outlooks(ahead, exact, 2)[ahead.rows])
-    assert (states["winner"] >= 0).sum() > 20
-    np.testing.assert_allclose(now, after, atol=1e-12, rtol=0)
+def check_every_stop(rules, play, steps, games):
+    """The Bellman equation over the engine, at each stop of some careless play. Returns the phases met."""
+    batch, generator, found = Batch(games, rules, seed=1), np.random.default_rng(1), []
+    batch.reset()
+    states, exact = batch._states, ExactValues(rules, play)
+    for _ in range(steps):
+        found.append(states[(states["phase"] != OVER) & (states["n_cards"] - states["stock_at"] > 3)])
+        masks = observe_movers(states, rules.players)[1]
+        step_to_stop(states, (masks * (1 + generator.random(masks.shape))).argmax(axis=1), False)
+    states = np.concatenate(found)
+    states = states[states["reshuffles"] == 0]
+    (seen, masks), ahead = observe_movers(states, rules.players), branches(states, rules.players)
+
+    later = exact.values(ahead.observations)[ahead.rows, 0]
+    if rules.players == 1:
+        later -= ahead.turns[ahead.rows] - states["turns"][:, None]
+    else:
+        later = np.where(ahead.seats[ahead.rows] == states["seat"][:, None], later, 1 - later)
+        later = np.where(ahead.over[ahead.rows], ahead.shares[ahead.rows, states["seat"][:, None]], later)
+    chance = states["phase"] >= LIFTED
+    worth = np.where(ahead.rows == NO_BRANCH, -np.inf, later)[~chance, :12]
+    np.testing.assert_allclose(exact.action_values(seen[~chance]), worth, atol=1e-12, rtol=0)
+    if play == "steady":
+        worth[masks[~chance, TAKE] == 1, DRAW] = -np.inf
+    expected = (ahead.chances * later).sum(axis=1)
+    expected[~chance] = worth.max(axis=1)
+    np.testing.assert_allclose(exact.values(seen)[:, 0], expected, atol=1e-12, rtol=0)
+    return set(states["phase"].tolist())
+
+
+@pytest.mark.parametrize("preset", ["classic", "locked", "school", "family"])
+def test_a_value_is_the_average_or_the_best_of_what_the_engine_does_next(preset):
+    """Also across the ends of rounds, which holds the match's values to the engine."""
+    assert {TURN, LIFTED} < check_every_stop(make_rules(preset), "steady", 300, games=4)
+
+
+def solved_rules(count):
+    """Seeded mixes of all the options, on small layouts."""
+    generator, found = random.Random(0), []
+    while len(found) < count:
+        options = random_table(generator) | {"decks": 1, "players": generator.choice((1, 2, 2, 2))}
+        options["layout"] = generator.randint(2, 4)
+        options["rounds_to_win"] = generator.choice((None, 2)) if options["shrink"] else None
+        found += filter(is_solved, [make_rules(options)])
+    return found
+
+
+@pytest.mark.parametrize("play", ["steady", "perfect"])
+def test_so_it_is_under_any_mix_of_the_solved_options(play):
+    phases = set().union(*(check_every_stop(rules, play, 80, games=12) for rules in solved_rules(60)))
+    assert len(phases) == 6  # three decisions, and a card in hand, at the reveal and as the starter
+
+
+def test_every_seat_is_given_the_same_values_in_every_phase():
+    phases = set()
+    for seed, rules in enumerate(solved_rules(25)):
+        exact = ExactValues(rules)
+        for game in moments(rules, seed, appetite=0.7, limit=150):
+            phases.add(game.view().phase)
+            expected = np.add(chances_now(game, exact), game.view().turns * (rules.players == 1))
+            for seat in range(rules.players):
+                found = exact.values(game.observe(seat)["observation"][None])[0]
+                np.testing.assert_allclose(np.roll(found, seat), expected, atol=1e-12, rtol=0)
+    assert len(phases) >= 8
+
+
+def test_perfect_play_starts_from_what_solve_finds():
+    rules = make_rules("family", layout=5)
+    start = Batch(1, rules, seed=0).reset().observation
+    steady, perfect = (ExactValues(rules, play).values(start)[0, 0] for play in ("steady", "perfect"))
+    assert perfect == pytest.approx(trash_agents.solve(rules, "perfect").match, abs=1e-14)
+    assert abs(perfect - steady) > 1e-12
+    with pytest.raises(InputError, match="way to play"):
+        ExactValues(rules, "reply")
 
 
 def test_past_the_end_of_the_stock_values_stay_chances_and_the_bot_takes():
@@ -80,29 +135,58 @@ def test_past_the_end_of_the_stock_values_stay_chances_and_the_bot_takes():
     assert (SolverPolicy(rules).act(observations, masks)[may_take] == TAKE).all()
 
 
-def test_nonsense_observations_stay_inside_the_table():
-    noise = np.random.default_rng(0).integers(-128, 128, (200, 78), np.int8)
+def test_nonsense_observations_give_values_in_range():
+    noise = np.random.default_rng(0).integers(-128, 128, (400, 78), np.int8)
     noise[100:] %= 3
-    noise[:, 12:18] = 0  # fewer ranks alive, to keep it quick
-    chances = ExactValues(make_rules("locked", layout=3)).values(noise)
-    assert ((chances >= 0) & (chances <= 1)).all()
+    noise[:, 0] %= 12
+    noise[:, 11:18] = 0  # fewer ranks alive, to keep it quick
+    for rules in solved_rules(12):
+        exact, seen = ExactValues(rules), noise[:, : 50 + 14 * rules.players]
+        low, high = (-1e-12, 1 + 1e-12) if rules.players == 2 else (-1000, 0)
+        worth = exact.action_values(seen)
+        for found in (exact.values(seen), worth[worth != -np.inf]):
+            assert ((found >= low) & (found <= high)).all()
     with pytest.raises(InputError, match="two players"):
         ExactValues(make_rules()).values(noise[:, :64])
+    assert ExactValues(make_rules()).action_values(noise[:0]).shape == (0, 12)
 
 
-def test_a_full_cache_starts_afresh_with_the_same_answers(monkeypatch):
-    rules = make_rules(layout=6)
+@pytest.fixture
+def fresh_cache(monkeypatch):
+    """The process's cache, empty, and a list that grows whenever it starts on a round."""
+    fresh, started, new_round = cache._Cache(), [], cache.RoundValues
+    monkeypatch.setattr(cache, "_cache_of", {os.getpid(): fresh}.get)
+    monkeypatch.setattr(cache, "RoundValues", lambda round_: started.append(round_) or new_round(round_))
+    return fresh, started
+
+
+def test_two_sets_of_rules_keep_their_values(fresh_cache):
+    several = [make_rules(preset, layout=4) for preset in ("classic", "family", "locked")]
+    for rules in several * 3:
+        ExactValues(rules).values(decisions(rules, 5)[1])
+    assert len(fresh_cache[1]) == len(several)
+
+
+def test_a_full_cache_drops_rounds_and_gives_the_same_answers(monkeypatch, fresh_cache):
+    (fresh, started), rules = fresh_cache, make_rules(layout=6)
     observations = decisions(rules, 30, appetite=0.7)[1]
     expected = ExactValues(rules).values(observations)
-    made, table = [], values_module.PositionTable
-    monkeypatch.setattr(values_module, "MAX_CACHE_ROWS", 100_000)
-    monkeypatch.setattr(values_module, "PositionTable", lambda *given: made.append(1) or table(*given))
-    values_module._cache.cache_clear()
-    try:
-        assert (ExactValues(rules).values(observations) == expected).all()
-    finally:
-        values_module._cache.cache_clear()
-    assert len(made) > 2
+    limit = sum(each.nbytes for each in fresh.rounds.values()) // 3
+    fresh.rounds.clear()
+    monkeypatch.setattr(cache, "MAX_BYTES", limit)
+    ExactValues(make_rules("school")).values(decisions(make_rules("school"), 1, games=1)[1])
+    assert (ExactValues(rules).values(observations) == expected).all()
+    assert len(started) > 4 and len(fresh.rounds) == 1
+    assert sum(each.nbytes for each in fresh.rounds.values()) <= limit
+
+
+def test_threads_and_a_pickled_copy_give_the_same_answers(fresh_cache):
+    rules = make_rules("family", layout=5, locked_wilds=True)
+    exact, observations = ExactValues(rules), decisions(rules, 60)[1]
+    with ThreadPoolExecutor(4) as pool:
+        found = np.concatenate(list(pool.map(exact.action_values, np.array_split(observations, 16))))
+    fresh_cache[0].rounds.clear()
+    assert (pickle.loads(pickle.dumps(exact)).action_values(observations) == found).all()
 
 
 def test_the_bot_leaves_a_discard_only_where_that_is_better():
@@ -113,9 +197,18 @@ def test_the_bot_leaves_a_discard_only_where_that_is_better():
         assert solver.act(seen["observation"], seen["action_mask"]) == expected
 
 
-@pytest.mark.parametrize("preset", ["classic", "locked"])
-def test_the_bot_plays_a_legal_action_of_the_best_value(preset):
-    rules = make_rules(preset)
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"locked_wilds": True},
+        {"rules": "school"},
+        {"rules": "family", "layout": 6},
+        {"rules": "locked", "players": 1},
+    ],
+)
+def test_the_bot_plays_a_legal_action_of_the_best_value(options):
+    rules = make_rules(**options)
     states, observations, masks = decisions(rules, 40)
     actions, rows = SolverPolicy(rules).act(observations, masks), np.arange(len(masks))
     worth = ExactValues(rules).action_values(observations)
@@ -124,6 +217,6 @@ def test_the_bot_plays_a_legal_action_of_the_best_value(preset):
     assert SolverPolicy(rules).act(observations[0], 0 * masks[0]) == 0
 
 
-def test_the_bot_refuses_an_unsolved_table():
+def test_the_bot_refuses_unsolved_rules():
     with pytest.raises(InputError, match="not solved for these rules"):
-        trash_agents.load("solver", "family")
+        trash_agents.load("solver", "family", reveal="in_place")

@@ -8,13 +8,18 @@ import typer
 from trash_app.options import JsonOption, RulesOption, SetOption, chosen_rules
 
 if TYPE_CHECKING:
-    from trash_agents.solver.solution import PositionSolution, Solution
+    from trash_agents.solver import PositionSolution, Solution
 
 _ROUNDING = 1e-15
 _PLAYS = {
     "steady": "Both take every usable discard and place wilds as well as possible.",
     "reply": "A replies perfectly to B, who takes every usable discard and places wilds as well as possible.",
     "perfect": "Both play perfectly.",
+}
+_ALONE = {
+    "steady": "A lone player takes every usable discard and places wilds as well as possible.",
+    "reply": "A lone player plays perfectly.",
+    "perfect": "A lone player plays perfectly.",
 }
 _A_PLAYS = {
     "steady": "takes every usable discard and places wilds as well as possible",
@@ -51,7 +56,7 @@ def solve(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Compute the exact chances of two players."""
+    """Compute the exact chances of two players, or the turns that a lone player needs."""
     from trash_app.console import progress_bar, show_notices
 
     show_notices()
@@ -63,20 +68,43 @@ def solve(
     found: Solution | PositionSolution
     with progress_bar("Solving") as progress:
         if position is None:
-            table = chosen_rules(rules, assignments)
-            found = solver.solve(table, play, sizes=sizes, against=against, progress=progress)  # type: ignore[arg-type]
+            chosen = chosen_rules(rules, assignments)
+            if sizes and chosen.players == 1:
+                raise InputError(
+                    "--sizes is for two players. Without it, every size is listed for a lone one."
+                )
+            found = solver.solve(chosen, play, sizes=sizes, against=against, progress=progress)  # type: ignore[arg-type]
         else:
-            found = solver.solve_position(position, play, against=against, progress=progress)
+            found = solver.solve(position=position, play=play, against=against, progress=progress)
     if as_json:
         print(json.dumps(found.to_json()))
         return
     print(f"Rules: {found.rules}")
-    print(f"B is {found.against}, and A {_A_PLAYS[found.play]}." if found.against else _PLAYS[found.play])
-    print(
-        "", *(_deal_lines(found) if isinstance(found, solver.Solution) else _position_lines(found)), sep="\n"
-    )
+    alone = found.rules.players == 1
+    if found.against:
+        print(f"B is {found.against}, and A {_A_PLAYS[found.play]}.")
+    else:
+        print((_ALONE if alone else _PLAYS)[found.play])
+    if found.rules.can_tie:
+        print("A tie counts as half a win.")
+    if isinstance(found, solver.Solution):
+        print("", *(_lone_lines(found) if alone else _deal_lines(found)), sep="\n")
+    else:
+        print("", *_position_lines(found), sep="\n")
     bound = max(found.empty_stock_bound, _ROUNDING)
-    print(f"\nCounting an empty stock as a win or as a loss moves no chance by more than {bound:.1e}.")
+    if alone:
+        print(f"\nWhatever follows an empty stock moves no figure by more than {bound:.1e} turns.")
+    else:
+        print(f"\nCounting an empty stock as a win or as a loss moves no chance by more than {bound:.1e}.")
+
+
+def _lone_lines(found: "Solution") -> list[str]:
+    rows = enumerate(zip(found.round_table, found.match_table, strict=True), 1)
+    return [
+        "The turns that it expects to need, by its slots:",
+        "  slots   for the round   for the match",
+        *(f"{size:>7}{round_:>16.9f}{match:>16.9f}" for size, (round_, match) in rows),
+    ]
 
 
 def _deal_lines(found: "Solution") -> list[str]:
@@ -96,11 +124,13 @@ def _deal_lines(found: "Solution") -> list[str]:
 
 
 def _position_lines(found: "PositionSolution") -> list[str]:
-    from trash_agents.solver.values import TIE
+    from trash_agents.solver import TIE
     from trash_env.core.actions import ACTION_NAMES
 
     lines = ["A is to move.", "  action   wins the round  wins the match"]
+    if found.rules.players == 1:
+        lines = ["The turns that it expects still to finish:", "  action    for the round   for the match"]
     for action, round_, match in found.actions:
-        note = "  best" if match >= found.best.match - TIE else ""
+        note = "  best" if abs(match - found.best.match) <= TIE else ""
         lines.append(f"  {ACTION_NAMES[action]:<7}  {round_:>14.9f}  {match:>14.9f}{note}")
     return lines

@@ -72,7 +72,7 @@ def evaluate(
     judged, judge, exact = 0, None, None
     if luck_free:
         judge = value_function(table, values)
-        exact = ExactValues(table) if marks and is_solved(table) else None
+        exact = ExactValues(table) if marks and seats == 2 and is_solved(table) else None
         most = default_luck_free_matches(table) if luck_free_matches is None else luck_free_matches
         judged = min(deals, -(-count_between(most, 1, MAX_MATCHES, "luck_free_matches") // seats))
 

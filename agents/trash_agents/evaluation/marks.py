@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from trash_agents.solver.reading import stock_has_run_out
-from trash_agents.solver.values import TIE, ExactValues
+from trash_agents.solver import TIE, ExactValues, stock_has_run_out
 from trash_env.core.actions import ACTION_NAMES
 from trash_env.core.observation import observe_movers
 from trash_env.core.state import States

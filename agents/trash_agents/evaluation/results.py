@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from trash_agents.evaluation.marks import Mistake
 from trash_agents.evaluation.tally import Interval
-from trash_agents.solver import is_solved, solve
-from trash_agents.solver.scope import RANDOM_WILDS
+from trash_agents.solver import RANDOM_WILDS, ceiling, is_solved
 from trash_env.rules import Rules
 from trash_env.support.versions import JSON_OUTPUT
 
@@ -185,8 +184,8 @@ def _places(margin: float) -> int:
 @functools.lru_cache(maxsize=32)
 def ceiling_against(bot: str | None, rules: Rules) -> Ceiling | None:
     """Known against greedy and counter where the game is solved. Takes about a second the first time."""
-    if bot not in ("greedy", "counter") or not is_solved(rules):
+    if bot not in ("greedy", "counter") or rules.players != 2 or not is_solved(rules):
         return None
     locks_lowest = bot == "greedy" and rules.locked_wilds and rules.wild_ranks
     against = RANDOM_WILDS if locks_lowest else bot
-    return Ceiling(against, solve(rules, "reply", against=against).match_alternating)
+    return Ceiling(against, ceiling(against, rules))

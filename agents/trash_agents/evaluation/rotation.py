@@ -14,7 +14,7 @@ from trash_env.core.games import final_scores, movers, phases, truncated
 from trash_env.core.seeds import game_seeds
 from trash_env.core.state import States, is_chance, is_decision, new_states
 from trash_env.core.values import ValueFunction, card_luck
-from trash_env.indexes import OVER
+from trash_env.indexes import FLIP, OVER
 from trash_env.opponents.seating import decisions_in, play_policies
 from trash_env.policy import Policy, ask
 from trash_env.rules import Rules
@@ -61,7 +61,7 @@ class Rotation:
                 if len(games := np.flatnonzero(deciders == player)):
                     seen, masks, legal, noise = decisions_in(states, games, players)
                     actions[games] = ask(policy, seen, masks, legal, noise, self.names[player])
-                    choosing[games] = legal & (legal - 1) != 0
+                    choosing[games] = (legal & (legal - 1) != 0) & (now[games] != FLIP)  # flips are alike
             if marker and len(games := np.flatnonzero(choosing)):
                 marker.mark(states, games, deciders[games], actions[games])
             step_to_stop(states, actions, False)

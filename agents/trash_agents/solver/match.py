@@ -1,59 +1,99 @@
-"""The chances of whole rounds and matches."""
+"""`solve`, and two quicker questions about a whole match."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+import functools
+from collections.abc import Sequence
+from typing import Any, overload
 
 import numpy as np
 
-from trash_agents.solver.positions import HERO, ONE_LAYER, RIVAL, opening
-from trash_agents.solver.reading import best_for_the_match, list_options
-from trash_agents.solver.scope import PLAYS, Pack, Style, opponent_style, require_solved
+from trash_agents.solver.deals import no_progress, one_round_of, part_of, single_round, solve_deals
+from trash_agents.solver.observations import list_afterstates, scores_of
+from trash_agents.solver.positions import HERO, RIVAL
+from trash_agents.solver.rounds import Progress, solve_round
+from trash_agents.solver.scope import require_solved
 from trash_agents.solver.solution import ActionValue, PositionSolution, Solution
-from trash_agents.solver.table import FIRST_ROW, PositionTable
+from trash_agents.solver.styles import BEST, PLAYS, Style, Styles, styles_of
 from trash_env.core.dealing import checked_options
 from trash_env.errors import InputError
-from trash_env.indexes import N_ACTIONS
 from trash_env.position import PositionLike, read_position
 from trash_env.rules import Rules, RulesLike, make_rules
-from trash_env.support.arrays import Doubles, Ints
 from trash_env.support.settings import choose
 
-Progress = Callable[[float], None]
+_WORST_AND_BEST = (0.0, 1.0)  # worths of an empty stock
 
-_LOSS_AND_WIN = (0.0, 1.0)
-_NO_POSITIONS = np.empty((0, 2), np.int64)
-_KEYS_AT_A_TIME = 100_000  # between reports of progress, and chances to press Ctrl-C
-_DISCOVERY_SHARE = 0.25  # of the time
+
+@overload
+def solve(
+    rules: RulesLike | None = ...,
+    play: str = ...,
+    *,
+    sizes: Sequence[int] | None = ...,
+    against: str | None = ...,
+    position: None = ...,
+    progress: Progress | None = ...,
+    **options: Any,
+) -> Solution: ...
+
+
+@overload
+def solve(
+    *, position: PositionLike, play: str = ..., against: str | None = ..., progress: Progress | None = ...
+) -> PositionSolution: ...
 
 
 def solve(
-    rules: RulesLike = "classic",
+    rules: RulesLike | None = None,
     play: str = "steady",
     *,
     sizes: Sequence[int] | None = None,
     against: str | None = None,
+    position: PositionLike | None = None,
     progress: Progress | None = None,
     **options: Any,
-) -> Solution:
-    """Exact chances for two players. `play` is steady, reply or perfect; `against` makes B a named bot."""
-    table = make_rules(rules, **options)
-    play, styles = _styles(table, play, against)
-    mine, theirs = checked_options(table, {"sizes": sizes}).get("sizes", [table.layout] * 2)
-    low, high = round_chances(table, styles, _LOSS_AND_WIN, progress).deals
-    rounds = (low + high) / 2
-    matches = match_chances(table, rounds)
-    bound = max((high - low).max(), (match_chances(table, high) - match_chances(table, low)).max())
+) -> Solution | PositionSolution:
+    """Exact values for player A: the share of the win against player B, or the turns that A needs alone.
+
+    Args:
+        rules: A preset's name, a rules file or `Rules`, with `options` on top. `classic` by default.
+        play: `steady`: both take every usable discard and place wilds as well as possible. `reply`: A plays
+            perfectly against that. `perfect`: both play perfectly.
+        sizes: Each player's slots in the first round, A's first.
+        against: A heuristic bot that plays B.
+        position: A position as `advise` takes it, in place of `rules` and `sizes`. The player to move is A,
+            and the result has the value of each action.
+        progress: Called now and then with the fraction that is done.
+    """
+    if position is not None:
+        if rules is not None or sizes is not None or options:
+            raise InputError("A position holds its own rules and layouts: leave out the rules and sizes.")
+        return solve_position(position, play, against=against, progress=progress)
+    rules = make_rules("classic" if rules is None else rules, **options)
+    play, styles = _checked_styles(rules, play, against)
+    start = tuple(checked_options(rules, {"sizes": sizes}).get("sizes", [rules.layout] * rules.players))
+    report = progress or no_progress
+    deals = solve_deals(rules, styles, _WORST_AND_BEST, progress=part_of(report, 0, 0.9))
+    shares = deals.round_shares
+    if shares is None:
+        one_round = one_round_of(rules)
+        shares = solve_deals(one_round, styles, _WORST_AND_BEST, progress=part_of(report, 0.9, 1)).values
+    report(1.0)
+
+    bounds = np.stack([shares, deals.values], axis=1)
+    # From here on by the size less one, and for a lone player in turns.
+    low, high = bounds[..., 1:, 1:] if rules.players == 2 else -bounds[::-1, ..., 1:, 0]
+    rounds, matches = (low + high) / 2
+    at = tuple(size - 1 for size in start)
     return Solution(
-        rules=table,
+        rules=rules,
         play=play,
         against=against,
-        sizes=(mine, theirs),
-        round=float(rounds[HERO, mine, theirs]),
-        match=float(matches[HERO, mine, theirs]),
-        match_moving_second=float(matches[RIVAL, mine, theirs]),
-        round_table=rounds[HERO, 1:, 1:],
-        match_table=matches[HERO, 1:, 1:],
-        empty_stock_bound=float(bound),
+        sizes=start,
+        round=float(rounds[HERO][at]),
+        match=float(matches[HERO][at]),
+        match_moving_second=float(matches[RIVAL][at]),
+        round_table=rounds[HERO],
+        match_table=matches[HERO],
+        empty_stock_bound=float((high - low).max()),
     )
 
 
@@ -64,102 +104,56 @@ def solve_position(
     against: str | None = None,
     progress: Progress | None = None,
 ) -> PositionSolution:
-    """The value of each action in a position, given as `advise` takes it. The player to move is A."""
+    """`solve` for a position: the value of each action to the player to move, who is A."""
     typed, seen = read_position(position)
     rules, observations = typed.rules, seen["observation"][None]
-    play, styles = _styles(rules, play, against)
-    rows, actions, keys, dead = list_options(observations, rules, steady=False)
-    found = round_chances(rules, styles, _LOSS_AND_WIN, progress, np.stack([keys, dead], axis=1))
-    rounds, matches = np.full((2, 2, 1, N_ACTIONS), -np.inf)
-    for bound, chances in enumerate(found.positions):
-        np.maximum.at(rounds[bound, 0], actions, chances)
-        won, lost = stakes(rules, found.deals[bound])
-        best_for_the_match(observations, rows, actions, chances, won, lost, matches[bound])
-    legal = np.flatnonzero(seen["action_mask"])
-    low, high = np.stack([rounds[:, 0, legal], matches[:, 0, legal]], axis=2)
-    values = map(ActionValue, legal.tolist(), *((low + high) / 2).T.tolist())
+    play, styles = _checked_styles(rules, play, against)
+    first, mine, theirs = (int(each[0]) for each in scores_of(observations, rules))
+    sizes, report = (mine, theirs), progress or no_progress
+    deals = solve_deals(rules, styles, _WORST_AND_BEST, largest=sizes, progress=part_of(report, 0, 0.8))
+
+    # One pass for both figures: the objectives of the round for its own sake, then those of the match.
+    after = list_afterstates(observations, rules, every_action=True, may_leave=True)
+    own_sake = single_round(rules, styles, _WORST_AND_BEST, sizes)
+    both = own_sake._replace(objectives=own_sake.objectives + deals.rounds[sizes].objectives)
+    found = solve_round(both, after.positions, part_of(report, 0.8, 1))
+    rounds, for_match = np.split(found, [len(own_sake.objectives)], axis=1)
+    worth = np.stack([rounds.T, deals.match_values(first, sizes, for_match)], axis=2)
+
+    legal = np.unique(after.actions).tolist()
+    bounds = np.stack([worth[:, after.actions == action].max(axis=1) for action in legal], axis=1)
+    low, high = bounds if rules.players == 2 else -bounds[::-1]
+    values = map(ActionValue, legal, *((low + high) / 2).T.tolist())
     return PositionSolution(rules, play, against, tuple(values), float((high - low).max()))
 
 
-def _styles(rules: Rules, play: str, against: str | None) -> tuple[str, tuple[Style, Style]]:
+@functools.lru_cache(maxsize=32)
+def ceiling(bot_name: str, rules: Rules) -> float:
+    """The share of the matches that the best reply wins against a heuristic bot, the seats alternating.
+
+    Raises InputError where the rules are not solved, or the solver cannot model that bot.
+    """
+    return _alternating_share(rules, _checked_styles(rules, "reply", bot_name)[1])
+
+
+def counter_against_overlooker(rules: Rules, overlooks: float) -> float:
+    """The share of the matches that `counter` wins, the seats alternating, against a player who overlooks.
+
+    That player misses each usable discard with the chance `overlooks`, and otherwise takes it. It places
+    wilds as well as possible. The share rises with `overlooks`.
+    """
+    counter = _checked_styles(rules, "steady", "counter")[1][RIVAL]
+    if not 0 <= overlooks <= 1:
+        raise InputError(f"overlooks is a chance from 0 to 1, not {overlooks!r}.")
+    return _alternating_share(rules, (counter, Style(1.0 - overlooks, BEST)))
+
+
+def _alternating_share(rules: Rules, styles: Styles) -> float:
+    """Half the work of `solve`, since it does not bound what an empty stock can change."""
+    return float(solve_deals(rules, styles, [0.5]).values[0, :, rules.layout, rules.layout].mean())
+
+
+def _checked_styles(rules: Rules, play: str, against: str | None) -> tuple[str, Styles]:
     require_solved(rules)
     play = choose(play, PLAYS, "way to play")
-    if against is None:
-        return play, PLAYS[play]
-    if play == "perfect":
-        raise InputError(f"In perfect play both sides are perfect. To face {against}, play reply or steady.")
-    return play, (PLAYS[play][HERO], opponent_style(against, rules))
-
-
-class RoundChances(NamedTuple):
-    """The hero's, for each worth of an empty stock."""
-
-    deals: Doubles
-    """Then by who starts, and the two sizes."""
-    positions: Doubles
-
-
-def round_chances(
-    rules: Rules,
-    styles: tuple[Style, Style],
-    empty_stocks: Sequence[float],
-    progress: Progress | None = None,
-    positions: Ints = _NO_POSITIONS,
-) -> RoundChances:
-    """Solve every deal, and `positions` (rows of a key and its dead cards) with the hero to see a card."""
-    report = progress or (lambda _: None)
-    pack, sizes = Pack.of(rules), range(1, rules.layout + 1)
-    deals = [opening(pack.wilds, pack.blanks, mine, theirs) for mine in sizes for theirs in sizes]
-    roots, dead = np.concatenate([deals, positions]).T.copy()
-    table, found = PositionTable(pack, styles), []
-    for done in range(len(roots)):
-        found.append(table.discover(roots[done : done + 1]))
-        report(_DISCOVERY_SHARE * (done / len(roots)) ** 2)
-    keys = np.concatenate(found)
-    del found
-    keys.sort()
-    layers = np.split(keys, np.searchsorted(keys, ONE_LAYER * np.array(sizes)))
-
-    # A layer needs only the one below, so two halves of the table are written in turn.
-    half = max(map(table.rows_for, layers))
-    table.reserve(FIRST_ROW + 2 * half)
-    chances, filled = np.empty((len(empty_stocks), 2, len(roots))), 0
-    for result, empty_stock in zip(chances, empty_stocks, strict=True):
-        for hero_open, layer in enumerate(layers):
-            row = FIRST_ROW + hero_open % 2 * half
-            for start in range(0, len(layer), _KEYS_AT_A_TIME):
-                part = layer[start : start + _KEYS_AT_A_TIME]
-                row = table.fill(part, row, empty_stock)
-                filled += len(part)
-                report(_DISCOVERY_SHARE + (1 - _DISCOVERY_SHARE) * filled / len(keys) / len(empty_stocks))
-            here = roots // ONE_LAYER == hero_open
-            for mover in (HERO, RIVAL):
-                result[mover, here] = table.chances(roots[here], dead[here], mover)
-    by_size = np.zeros((len(empty_stocks), 2, rules.layout + 1, rules.layout + 1))
-    by_size[..., 1:, 1:] = chances[..., : len(deals)].reshape(-1, 2, rules.layout, rules.layout)
-    return RoundChances(by_size, chances[:, HERO, len(deals) :])
-
-
-def match_chances(rules: Rules, rounds: Doubles) -> Doubles:
-    """The hero's chance of the match, by who starts and the two sizes."""
-    won, lost = stakes(rules, rounds)
-    return rounds * won + (1 - rounds) * lost
-
-
-def stakes(rules: Rules, rounds: Doubles) -> tuple[Doubles, Doubles]:
-    """The hero's chance of the match after winning a round and after losing it, indexed as `rounds`.
-
-    The first is always the greater, so the best play for the round is the best for the match.
-    """
-    won, lost = np.ones_like(rounds), np.zeros_like(rounds)
-
-    def after(winner: int, first: int, mine: int, theirs: int) -> float:
-        at = {"winner": winner, "loser": 1 - winner, "rotate": 1 - first}[rules.next_first], mine, theirs
-        return float(rounds[at] * won[at] + (1 - rounds[at]) * lost[at])
-
-    for mine, theirs, first in np.ndindex(rules.layout + 1, rules.layout + 1, 2):
-        if rules.shrink and mine > 1:
-            won[first, mine, theirs] = after(HERO, first, mine - 1, theirs)
-        if rules.shrink and theirs > 1:
-            lost[first, mine, theirs] = after(RIVAL, first, mine, theirs - 1)
-    return won, lost
+    return play, styles_of(rules, play, against)

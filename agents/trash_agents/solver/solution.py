@@ -10,19 +10,23 @@ from trash_env.support.arrays import Doubles
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """The chances of player A, who moves first unless said. Tables are indexed [A's slots - 1][B's - 1]."""
+    """Player A's share of the win, in which a tie counts half, or the turns that A expects to need alone.
+
+    A moves first unless said. The arrays are indexed [A's slots - 1][B's - 1], and alone [A's slots - 1].
+    """
 
     rules: Rules
     play: str
     against: str | None
-    sizes: tuple[int, int]
+    sizes: tuple[int, ...]
     round: float
+    """Of one round, played for its own sake."""
     match: float
     match_moving_second: float
     round_table: Doubles
     match_table: Doubles
     empty_stock_bound: float
-    """The most that any of these figures changes if an empty stock counts as a win instead of a loss."""
+    """The most that any figure changes if an empty stock counts as the best ending, not the worst."""
 
     @property
     def match_alternating(self) -> float:
@@ -53,7 +57,7 @@ class ActionValue(NamedTuple):
 
 @dataclass(frozen=True)
 class PositionSolution:
-    """The chances of the player to move, after each legal action."""
+    """As `Solution`, for the player to move, after each legal action."""
 
     rules: Rules
     play: str
@@ -63,7 +67,8 @@ class PositionSolution:
 
     @property
     def best(self) -> ActionValue:
-        return max(self.actions, key=lambda value: value.match)
+        fewest_or_most = min if self.rules.players == 1 else max
+        return fewest_or_most(self.actions, key=lambda value: value.match)
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -1,64 +1,112 @@
 """Exact values of the positions met in play, and the bot that follows them."""
 
 import functools
-import os
-import threading
 
 import numpy as np
 
-from trash_agents.solver.match import round_chances, stakes
-from trash_agents.solver.positions import HERO, RIVAL
-from trash_agents.solver.reading import best_for_the_match, list_options, stock_has_run_out
-from trash_agents.solver.scope import STEADY, Pack, require_solved
-from trash_agents.solver.table import FIRST_ROW, PositionTable
+from trash_agents.solver.cache import cached_values
+from trash_agents.solver.deals import Deals, solve_deals
+from trash_agents.solver.observations import Afterstates, list_afterstates, scores_of, stock_has_run_out
+from trash_agents.solver.positions import RIVAL
+from trash_agents.solver.rounds import Positions
+from trash_agents.solver.scope import require_solved
+from trash_agents.solver.styles import PLAYS
 from trash_env.core.observation import observation_size
 from trash_env.errors import InputError
-from trash_env.indexes import N_ACTIONS, TAKE
+from trash_env.indexes import AT_PHASE, N_ACTIONS, OVER, ROUND_OVER, TAKE
 from trash_env.policy import BasePolicy
 from trash_env.rules import Rules
 from trash_env.support.arrays import Doubles, Int8s, Ints, Seeds
+from trash_env.support.settings import choose
 
-MAX_CACHE_ROWS = 28_000_000  # of 16 bytes
 TIE = 1e-12
-"""Chances that are closer than this differ by rounding alone."""
+"""Values that are closer than this differ by rounding alone."""
 
 _EMPTY_STOCK = 0.5
+_ROWS_AT_A_TIME = 8192  # so that their afterstates stay in the processor's cache
 
 
 class ExactValues:
-    """Each side's chance of the match if both play steadily from now on.
+    """Each side's share of the match, or minus the turns that a lone player has still to finish.
 
-    The reshuffle is not modelled: a round that empties the stock counts as a coin toss.
+    `play` is how both sides play from now on. `steady` takes every usable discard and places wilds as well
+    as possible; `perfect` also leaves a discard where that is better. The reshuffle is not modelled: a draw
+    from an empty stock counts as halfway between the best ending and the worst.
+
+    Positions are solved as they are met, and kept for the whole process. It is safe across threads.
     """
 
-    description = "exact values"
-
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, play: str = "steady") -> None:
         require_solved(rules)
-        self._pack = Pack.of(rules)
-        self._rules = rules
-        self._won, self._lost = _steady_stakes(rules)
+        self.rules = rules
+        self.play = choose(play, ("steady", "perfect"), "way to play")
+        self.description = "exact values" if self.play == "steady" else "exact values under perfect play"
+        deals = _solved_deals(rules, self.play)
+        self._rounds = list(dict.fromkeys(deals.rounds.values()))
+        round_numbers = np.zeros(deals.base.shape[1:], np.int64)
+        for (mine, theirs), round_ in deals.rounds.items():
+            round_numbers[:, mine, theirs] = self._rounds.index(round_)
+        # By the score, as one flat index.
+        self._round_numbers, self._base = round_numbers.ravel(), deals.base.ravel()
+        self._weights = deals.weights.reshape(len(self._base), -1)
 
     def values(self, observations: Int8s) -> Doubles:
-        """Rows by the two seats, counted from the observer, who is to move."""
-        chances = self._best(observations, steady=True)
-        chances[:, RIVAL] = 1 - chances[:, HERO]
-        return chances
+        """Rows by seats, counted from the observer, in any phase."""
+        seen = self._checked(observations)
+        values = np.empty((len(seen), self.rules.players))
+        for start in range(0, len(seen), _ROWS_AT_A_TIME):
+            part = slice(start, start + _ROWS_AT_A_TIME)
+            after, worth = self._afterstates(seen[part], every_action=False)
+            # The rival's best is the hero's worst. A row's afterstates all have the same mover.
+            signs = 1 - 2 * after.positions.movers
+            best = np.full(len(seen[part]), -np.inf)
+            np.maximum.at(best, after.rows, signs * worth)
+            values[part][after.rows, 0] = signs * best[after.rows]
+        if self.rules.players == 1:
+            values[seen[:, AT_PHASE] == ROUND_OVER] += 1  # its last turn is finished
+            values[seen[:, AT_PHASE] == OVER] = 0
+        else:
+            values[:, RIVAL] = 1 - values[:, 0]
+        return values
 
     def action_values(self, observations: Int8s) -> Doubles:
-        """Rows by actions: the mover's chance of the match after each one, and -inf where it is illegal."""
-        return self._best(observations, steady=False)
+        """Rows of decisions by actions: the mover's value after each one, and -inf where it is illegal."""
+        seen = self._checked(observations)
+        values = np.full((len(seen), N_ACTIONS), -np.inf)
+        for start in range(0, len(seen), _ROWS_AT_A_TIME):
+            part = slice(start, start + _ROWS_AT_A_TIME)
+            after, worth = self._afterstates(seen[part], every_action=True)
+            if self.rules.players == 2:
+                worth = np.where(after.positions.movers == RIVAL, 1 - worth, worth)
+            np.maximum.at(values[part].reshape(-1), after.rows * N_ACTIONS + after.actions, worth)
+        return values
 
-    def _best(self, observations: Int8s, steady: bool) -> Doubles:
-        if np.shape(observations)[1:] != (observation_size(2),):
-            raise InputError(f"Expected observations of two players, not of shape {np.shape(observations)}.")
-        seen = np.ascontiguousarray(observations, np.int8)
-        rows, actions, keys, dead = list_options(seen, self._rules, steady=steady)
-        chances = _cache(self._pack, os.getpid()).chances(keys, dead)
-        best = np.full((len(seen), 2 if steady else N_ACTIONS), -np.inf)
-        columns = np.full_like(actions, HERO) if steady else actions
-        best_for_the_match(seen, rows, columns, chances, self._won, self._lost, best)
-        return best
+    def _checked(self, observations: Int8s) -> Int8s:
+        width, shape = observation_size(self.rules.players), np.shape(observations)
+        if shape[1:] != (width,):
+            players = "a lone player" if self.rules.players == 1 else "two players"
+            raise InputError(f"Expected observations of {players}, of shape (rows, {width}), not {shape}.")
+        return np.ascontiguousarray(observations, np.int8)
+
+    def _afterstates(self, seen: Int8s, every_action: bool) -> tuple[Afterstates, Doubles]:
+        """The afterstates, and the hero's value in each."""
+        after = list_afterstates(
+            seen, self.rules, every_action=every_action, may_leave=self.play == "perfect"
+        )
+        sizes = self.rules.layout + 1
+        scores = np.ravel_multi_index(scores_of(seen, self.rules), (2, sizes, sizes)).take(after.rows)
+        in_round = self._round_values(self._round_numbers.take(scores), after.positions)
+        gains = np.einsum("po,po->p", in_round, self._weights.take(scores, axis=0))
+        return after, self._base.take(scores) + gains
+
+    def _round_values(self, numbers: Ints, positions: Positions) -> Doubles:
+        if len(self._rounds) == 1:
+            return cached_values(self._rounds[0], positions)
+        values, order = np.empty((len(numbers), self._weights.shape[1])), np.argsort(numbers)
+        for group in np.split(order, 1 + np.flatnonzero(np.diff(numbers[order]))):
+            some = Positions(*(column[group] for column in positions))
+            values[group] = cached_values(self._rounds[numbers[group[0]]], some)
+        return values
 
 
 class SolverPolicy(BasePolicy):
@@ -72,48 +120,17 @@ class SolverPolicy(BasePolicy):
         actions: Ints = masks.argmax(axis=1)
         choosing = np.flatnonzero(np.count_nonzero(masks, axis=1) > 1)
         seen = observations[choosing]
-        worth = np.where(masks[choosing], self._exact.action_values(seen).clip(0), -np.inf)
+        # The mask has the last word, even where it allows what the observation does not.
+        worth = np.where(masks[choosing], np.nan_to_num(self._exact.action_values(seen)), -np.inf)
         # Leaving a discard needs a reason, and past the end of the stock the values give none.
-        worth[:, TAKE] += np.where(stock_has_run_out(seen), 1, 2 * TIE)
+        worth[:, TAKE] += np.where(stock_has_run_out(seen), 1e6, 2 * TIE)
         actions[choosing] = (worth >= worth.max(axis=1, keepdims=True) - TIE).argmax(axis=1)
         return actions
 
 
-class _Cache:
-    """Solves positions as they are asked for, and starts afresh when it is full."""
-
-    def __init__(self, pack: Pack) -> None:
-        self._pack = pack
-        self._lock = threading.Lock()
-        self._table: PositionTable | None = None
-        self._row = FIRST_ROW
-
-    def chances(self, keys: Ints, dead: Ints) -> Doubles:
-        with self._lock:
-            return self._chances(keys, dead)
-
-    def _chances(self, keys: Ints, dead: Ints) -> Doubles:
-        # Out of `self` until it is whole again, so that Ctrl-C leaves no key without its block.
-        table, self._table = self._table, None
-        if table is None:
-            table, self._row = PositionTable(self._pack, (STEADY, STEADY)), FIRST_ROW
-            table.reserve(MAX_CACHE_ROWS)
-        new = table.discover(keys)
-        if self._row + table.rows_for(new) > MAX_CACHE_ROWS and (self._row > FIRST_ROW or len(keys) > 1):
-            del table, new
-            half = len(keys) // 2
-            return np.concatenate([self._chances(keys[part], dead[part]) for part in np.s_[:half, half:]])
-        self._row = table.fill(new, self._row, _EMPTY_STOCK)
-        self._table = table
-        return table.chances(keys, dead, HERO)
-
-
-@functools.lru_cache(maxsize=1)
-def _cache(pack: Pack, process: int) -> _Cache:
-    """One a process: a forked child could inherit the lock while it is held."""
-    return _Cache(pack)
-
-
 @functools.lru_cache(maxsize=32)
-def _steady_stakes(rules: Rules) -> tuple[Doubles, Doubles]:
-    return stakes(rules, round_chances(rules, (STEADY, STEADY), [_EMPTY_STOCK]).deals[0])
+def _solved_deals(rules: Rules, play: str) -> Deals:
+    """Through the cache, which then holds every position that this way of playing reaches."""
+    return solve_deals(
+        rules, PLAYS[play], [_EMPTY_STOCK], solver=lambda round_, deals, _: cached_values(round_, deals)
+    )

@@ -1,0 +1,173 @@
+"""From rounds to the match: the value of every deal, and what each ending of a round is worth.
+
+The score is the two sizes and who starts. Arrays here are indexed by the worth of an empty stock, then by
+who starts, the hero's size and the rival's, which is 0 for a lone player. A value is the hero's share of
+the win, or minus a lone player's turns.
+"""
+
+import itertools
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from trash_agents.solver.positions import HERO, HERO_ALONE, RIVAL, RIVAL_ALONE, dealt
+from trash_agents.solver.rounds import Objective, Positions, Progress, Round, solve_round
+from trash_agents.solver.scope import RoundRules
+from trash_agents.solver.styles import BEST, Styles
+from trash_env.rules import Rules
+from trash_env.support.arrays import Doubles
+
+Sizes = tuple[int, int]
+RoundSolver = Callable[[Round, Positions, Progress], Doubles]
+
+_FINISHERS = ((HERO,), (HERO, RIVAL), (RIVAL, HERO), (RIVAL,))  # in each ending
+_SHARES = (1.0, 0.5, 0.5, 0.0)
+
+
+class Deals(NamedTuple):
+    """A solved match. A position's value is `base` plus its round's values weighted by `weights`."""
+
+    values: Doubles
+    """Before each deal."""
+    rounds: dict[Sizes, Round]
+    base: Doubles
+    weights: Doubles
+    """With one more axis: the round's objectives for that worth of an empty stock."""
+    round_shares: Doubles | None
+    """As `values`, but of the one round. None where it would be played otherwise for its own sake."""
+
+    def match_values(self, first: int, sizes: Sizes, round_values: Doubles) -> Doubles:
+        """From positions by objectives, to worths of an empty stock by positions."""
+        score = (slice(None), first, *sizes)
+        by_worth = round_values.reshape(len(round_values), len(self.base), -1)
+        return self.base[score][:, None] + np.einsum("pwo,wo->wp", by_worth, self.weights[score])
+
+
+def no_progress(fraction: float) -> None:
+    """For callers that do not follow the progress."""
+
+
+def depends_on_score(rules: Rules, styles: Styles) -> bool:
+    """Whether the best play in a round does, so that each pair of sizes must be solved on its own.
+
+    With two endings it cannot, since winning a round is always better than losing it. With four, a side that
+    has a choice weighs finishing first against finishing at all.
+    """
+    locked = rules.locked_wilds and bool(rules.wild_ranks)
+    chooses = any(style.takes == BEST or (locked and style.wilds == BEST) for style in styles)
+    return rules.can_tie and rules.shrink and chooses
+
+
+def all_sizes(rules: Rules, largest: Sizes | None = None) -> list[Sizes]:
+    """Every pair of sizes, each after those that can follow it in a match."""
+    mine, theirs = largest or (rules.layout, rules.layout)
+    return list(itertools.product(range(1, mine + 1), range(1, theirs + 1) if rules.players == 2 else [0]))
+
+
+def solve_deals(
+    rules: Rules,
+    styles: Styles,
+    empty_stocks: Sequence[float],
+    *,
+    largest: Sizes | None = None,
+    solver: RoundSolver = solve_round,
+    progress: Progress = no_progress,
+) -> Deals:
+    """Solve the match from every deal up to the `largest` sizes, once for each worth of an empty stock."""
+    every, by_score = all_sizes(rules, largest), depends_on_score(rules, styles)
+    shape = (len(empty_stocks), 2, rules.layout + 1, rules.layout + 1)
+    rotates = rules.next_first == "rotate"
+    fixed_payoffs = _payoffs_for_any_score(rules)
+    objectives = 1 + rotates if by_score else len(fixed_payoffs)
+    values, base, weights = np.zeros(shape), np.zeros(shape), np.zeros((*shape, objectives))
+    round_values, rounds = np.zeros_like(weights), dict[Sizes, Round]()
+    round_rules = {sizes: RoundRules.of(rules, sizes) for sizes in every}
+    effort = {sizes: sum(sizes) ** 6 for sizes in every}  # roughly, for the progress
+
+    for sizes in every:
+        score = (slice(None), slice(None), *sizes)
+        stakes = stakes_of(rules, values, sizes)
+        if by_score:
+            # Who started matters to the stakes only where the start rotates.
+            payoffs, together = stakes[:, :objectives], [sizes]
+            weights[score] = np.eye(2) if rotates else 1
+        else:
+            payoffs = np.array([fixed_payoffs] * len(empty_stocks))
+            together = [] if sizes in rounds else [s for s in every if round_rules[s] == round_rules[sizes]]
+            if rules.players == 1:
+                base[score], weights[score] = stakes[..., HERO_ALONE], 1
+            else:
+                base[score] = stakes[..., RIVAL_ALONE]
+                weights[score] = (stakes - stakes[..., RIVAL_ALONE, None])[..., :objectives]
+        if together:
+            round_ = Round(round_rules[sizes], styles, _objectives(payoffs, empty_stocks))
+            start = sum(effort[each] for each in rounds) / sum(effort.values())
+            rounds |= dict.fromkeys(together, round_)
+            stop = sum(effort[each] for each in rounds) / sum(effort.values())
+            found = solver(round_, _fresh_deals(round_.rules, together), part_of(progress, start, stop))
+            mine, theirs = np.transpose(together)
+            round_values[:, :, mine, theirs] = np.moveaxis(
+                found.reshape(2, len(together), -1, objectives), 2, 0
+            )
+        values[score] = base[score] + (weights[score] * round_values[score]).sum(axis=-1)
+    shares = None if by_score else round_values @ _SHARES[:objectives]
+    return Deals(values, rounds, base, weights, shares)
+
+
+def one_round_of(rules: Rules) -> Rules:
+    return rules.model_copy(update={"shrink": False, "rounds_to_win": None})
+
+
+def single_round(rules: Rules, styles: Styles, empty_stocks: Sequence[float], sizes: Sizes) -> Round:
+    """The round as it is played for its own sake, with one objective for each worth of an empty stock."""
+    payoffs = _payoffs_for_any_score(one_round_of(rules))
+    objectives = _objectives(np.array([payoffs] * len(empty_stocks)), empty_stocks)
+    return Round(RoundRules.of(rules, sizes), styles, objectives)
+
+
+def stakes_of(rules: Rules, values: Doubles, sizes: Sizes) -> Doubles:
+    """What the match is worth after each ending, which is the last axis, given the smaller deals' values."""
+    stakes = np.zeros((len(values), 2, len(_FINISHERS)))
+    for first, (ending, finishers) in itertools.product((HERO, RIVAL), enumerate(_FINISHERS)):
+        champion = next((side for side in finishers if sizes[side] <= rules.last_layout), None)
+        if rules.players == 1:
+            is_last = not rules.shrink or sizes[HERO] <= rules.last_layout
+            stakes[:, first, ending] = 0 if is_last else values[:, HERO, sizes[HERO] - 1, 0]
+        elif not rules.shrink:
+            stakes[:, first, ending] = _SHARES[ending]
+        elif champion is not None:
+            stakes[:, first, ending] = champion == HERO
+        else:
+            starts = {"winner": finishers[0], "loser": 1 - finishers[0], "rotate": 1 - first}[
+                rules.next_first
+            ]
+            mine, theirs = (size - (side in finishers) for side, size in enumerate(sizes))
+            stakes[:, first, ending] = values[:, starts, mine, theirs]
+    return stakes
+
+
+def part_of(progress: Progress, start: float, stop: float) -> Progress:
+    """Report one step's progress as this part of the whole."""
+    return lambda fraction: progress(min(start + (stop - start) * fraction, stop))
+
+
+def _payoffs_for_any_score(rules: Rules) -> list[tuple[float, ...]]:
+    """The fewest objectives from whose values the match's follows at every score."""
+    if rules.players == 1:
+        # The last turn counts too. After a reshuffle, one pass through the stock is sure to finish.
+        return [(-1.0, 0.0, 0.0, -float(sum(rules.copies)))]
+    if rules.can_tie and rules.shrink:
+        return [(1.0, 0.0, 0.0, 0.0), (0.0, 1.0, 0.0, 0.0), (0.0, 0.0, 1.0, 0.0)]  # each ending's chance
+    return [_SHARES]
+
+
+def _objectives(payoffs: Doubles, empty_stocks: Sequence[float]) -> tuple[Objective, ...]:
+    by_worth = zip(payoffs.tolist(), empty_stocks, strict=True)
+    return tuple(Objective(tuple(each), worth) for several, worth in by_worth for each in several)
+
+
+def _fresh_deals(rules: RoundRules, sizes: list[Sizes]) -> Positions:
+    """With the hero to start, then with the rival."""
+    keys, dead = np.tile(np.transpose([dealt(rules, *each) for each in sizes]), 2)
+    return Positions(keys, np.repeat([HERO, RIVAL], len(sizes)), dead)
