@@ -1,5 +1,6 @@
 """Ranks and suits. A card is one byte: its rank, plus 16 times its suit."""
 
+import re
 import reprlib
 from typing import NamedTuple
 
@@ -15,11 +16,15 @@ SUIT_STEP = 16
 NO_CARD = -1
 
 _WORDS = ("ace", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_SPELLINGS = {
+SPELLINGS = {
     spelling: rank
     for rank, word in enumerate((*_WORDS, "jack", "queen", "king", "joker"))
     for spelling in (RANKS[rank].lower(), word, f"{word}s")
-} | {"1": 0}
+} | {"1": 0, "t": 9, "jo": JOKER}
+_SYMBOL = "[\u2660-\u2667][\ufe0e\ufe0f]?"
+_SUIT = f"[shcd]|{_SYMBOL}| of (?:{'|'.join(SUITS)})"
+CARD_PATTERN = rf"(\*?)(?:{_SYMBOL})?({'|'.join(SPELLINGS)})(?:{_SUIT})?"
+"""A card in lower case: a star if it is wild, then its rank, with or without a suit."""
 
 
 class Card(NamedTuple):
@@ -35,10 +40,20 @@ def card_from_byte(card: int) -> Card:
 
 def parse_rank(name: object) -> int:
     """The rank, 0 to 13, that `J`, `j`, `jack`, `7` or the like stands for."""
-    rank = _SPELLINGS.get(str(name).strip().lower())
+    rank = SPELLINGS.get(str(name).strip().lower())
     if rank is None:
         raise InputError(f"{reprlib.repr(name)} is not a rank. Choose from: {', '.join(RANKS)}.")
     return rank
+
+
+def parse_card(name: object) -> int:
+    """The rank of a card, which may have a suit (`AS`, `A♠`) or the star of a wild (`*J`)."""
+    found = re.fullmatch(CARD_PATTERN, str(name).strip().lower())
+    if found is None:
+        return parse_rank(name)
+    if found[1] and SPELLINGS[found[2]] < JACK:
+        raise InputError(f"{reprlib.repr(name)}: a star marks a wild, so name the wild itself, as in *J.")
+    return SPELLINGS[found[2]]
 
 
 def fresh_deck(decks: int, jokers: bool) -> list[int]:

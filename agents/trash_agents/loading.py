@@ -67,7 +67,7 @@ def policy_path(player: PathLike) -> Path | None:
 
 
 def recorded_rules(player: PathLike) -> Rules | None:
-    """The rules that a policy file or run folder was trained on."""
+    """The rules that a policy file or run folder plays."""
     path = policy_path(player)
     return None if path is None else _open(path).info.rules
 
@@ -87,13 +87,13 @@ def _open(path: Path) -> "PolicyFile | OnnxPolicy":
 
 def _from_file(path: Path, rules: Rules) -> Policy:
     opened = _open(path)
-    trained_on = opened.info.rules
+    trained_on = opened.info.training_rules
     if trained_on.players != rules.players:
         raise InputError(
             f"{path}: the policy is for a table of {trained_on.players} players, and this one has "
             f"{rules.players}. Set players={trained_on.players}, or train one for this table."
         )
-    if trained_on != rules:
+    if rules not in (trained_on, opened.info.rules):
         logging.getLogger(__name__).warning(
             "%r was trained on %s, and plays %s here.", str(path), trained_on, rules
         )

@@ -52,6 +52,39 @@ def test_one_file_with_a_mask_a_free_batch_and_its_metadata(run, tmp_path):
     assert json.loads(run(f"evaluate '{path}' easy easy --matches 300 --raw --json"))["matches"] == 300
 
 
+@pytest.mark.parametrize("suffix", [".safetensors", ".onnx"])
+def test_hard_is_exported_as_it_plays_under_house_rules(tmp_path, suffix):
+    rules = make_rules("locked", decks=3, wilds=["J", "K"], ace_finish=True)
+    trash_agents.export("hard", tmp_path / "first.safetensors", rules)
+    path = trash_agents.export(tmp_path / "first.safetensors", tmp_path / f"again{suffix}")[0]
+    exported, (observations, masks) = trash_agents.load(path), decisions(rules)
+    assert exported.rules == rules
+    ours, theirs = (each.logits(observations, masks) for each in (trash_agents.load("hard", rules), exported))
+    np.testing.assert_allclose(theirs[masks != 0], ours[masks != 0], atol=1e-3)
+
+
+def test_a_file_without_house_rules_has_only_the_keys_of_release_1(tmp_path):
+    [path] = trash_agents.export("hard", tmp_path / "hard.safetensors", "family")
+    assert b"trained_on" not in path.read_bytes()
+
+
+def test_the_vectors_describe_the_exported_game_with_its_flips_and_reshuffles(tmp_path):
+    rules = make_rules("family", players=3, decks=1, opening="flip", wilds="none", layout=8)
+    stored = json.loads(trash_agents.export("hard", tmp_path / "hard.onnx", rules)[1].read_text())
+    positions = [vector["position"] for vector in stored["vectors"]]
+    assert all(make_rules(each["rules"]) == rules for each in (stored, *positions))
+    assert any(each["reshuffled_stock"] for each in positions)
+    assert any(vector["observation"][0] == 1 for vector in stored["vectors"])
+
+
+def test_a_failed_export_leaves_the_old_model(tmp_path):
+    (tmp_path / "hard.onnx").write_bytes(b"old")
+    (tmp_path / "hard.vectors.json").mkdir()
+    with pytest.raises(InputError, match=r"hard\.vectors\.json: cannot be written"):
+        trash_agents.export("hard", tmp_path / "hard.onnx")
+    assert (tmp_path / "hard.onnx").read_bytes() == b"old"
+
+
 def test_an_export_that_plays_otherwise_is_not_written(tmp_path, monkeypatch):
     monkeypatch.setattr(onnx_features, "RANK_SCALE", 1.0)
     with pytest.raises(InputError, match="does not play as its source"):

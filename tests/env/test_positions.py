@@ -2,16 +2,20 @@
 
 import io
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
+from networks import random_policy
 from tables import PRESETS, SAMPLES, any_appetite, any_seed, any_table, moments, seeded
 
 import trash_agents
 from trash_agents.export.samples import sample_positions
 from trash_app.cli import main
-from trash_env import Game, InputError, observe_position
+from trash_env import Game, InputError, make_rules, observe_position
+from trash_env.core.reconstruct import checked_observations
+from trash_env.indexes import AT_PILE, AT_RESTOCK, AT_UNSEEN
 
 POSITION = SAMPLES / "position.json"
 FRESH = ["? ? ?", "? ? ?"]
@@ -78,11 +82,93 @@ def test_a_position_may_be_typed_loosely():
         ({"layouts": ["? ?", "A 2"]}, "the round is over"),
         ({"layouts": FRESH, "hand": "2"}, "2 goes to slot 2"),
         ({"layouts": FRESH, "hand": "K"}, "K must be discarded"),
+        *(
+            ({"layouts": [gap, "?"]}, "has a gap")
+            for gap in ("A,,J", "A, ;J", ",2", "A,?, ", "A\t\tJ", "\t?")
+        ),
+        ({"layouts": [["A", "", "J"], "?"]}, "'' is not a rank"),
+        ({"layouts": [["A", None, "J"], "?"]}, "None is not a rank"),
+        ({"layouts": FRESH, "discards": "K,,4"}, "discards: 'K,,4' has a gap"),
+        ({"layouts": FRESH, "discards": " " * 10**5 + "K"}, "100,001 characters"),
+        ({"layouts": ["*A ?", "?"]}, "a star marks a wild"),
+        ({"layouts": FRESH, "discards": "K ?"}, "top discard.* must be named"),
+        ({"layouts": FRESH, "discards": "K 4", "pile_size": 1}, "it is 1, but discards lists 2"),
+        ({"layouts": FRESH, "pile_size": 3}, "name the top card"),
+        ({"layouts": FRESH, "discards": "K", "pile_size": 47}, "5 cards unlisted for 6"),
+        ({"layouts": FRESH, "rules": "missing.toml"}, "no such file"),
     ],
 )
 def test_an_impossible_position_is_refused_with_the_cause(position, cause):
     with pytest.raises(InputError, match=f"^the position: .*{cause}"):
         observe_position(position)
+
+
+@pytest.mark.parametrize(
+    ("layouts", "hand", "discards"),
+    [
+        (["AS ## *J ## 5d", "?, 2♥, ?, ♣4"], "J♠️", "Kh 4C TD"),
+        ([["ace of spades", "?", "*jh", "?", 5], "##  2  ##  4"], "*J", ["K", 4, "10♦"]),
+    ],
+)
+def test_cards_may_have_suits_and_the_marks_of_the_terminal(layouts, hand, discards):
+    plain = {"layouts": ["A ? J ? 5", "? 2 ? 4"], "hand": "J", "discards": "K 4 10"}
+    typed = {"layouts": layouts, "hand": hand, "discards": discards}
+    np.testing.assert_equal(observe_position(typed), observe_position(plain))
+
+
+def test_the_table_that_advice_shows_can_be_typed_back():
+    position = {"rules": {"preset": "family", "opening": "flip"}, "layouts": ["JOKER _ K", "? 2"]}
+    lines = trash_agents.advise(position, "greedy").table.splitlines()
+    assert lines[0] == "  rules: family (opening=flip)"
+    again = {"layouts": [line[8:] for line in lines[2:4]], "hand": "-", "discards": "-"}
+    np.testing.assert_equal(observe_position(position | again), observe_position(position))
+
+
+def test_a_position_names_a_rules_file_beside_it(tmp_path):
+    (tmp_path / "house.toml").write_text('preset = "locked"\nwilds = ["K"]\n')
+    position = {"layouts": ["K ?", "? ?", "? 2"], "discards": "A"}
+    (tmp_path / "position.json").write_text(json.dumps(position | {"Rules": "house.toml"}))
+    expected = observe_position(position | {"rules": {"preset": "locked", "wilds": "K"}})
+    np.testing.assert_equal(observe_position(tmp_path / "position.json"), expected)
+
+
+@seeded(20)
+@given(any_table, any_seed)
+def test_a_pile_known_by_its_top_and_size_gives_a_possible_observation(table, seed):
+    for position, observation, mask in sample_positions(table, 20, seed):
+        pile = position["discards"]
+        seen = observe_position(position | {"discards": pile[-1:], "pile_size": len(pile)})
+        checked_observations(seen["observation"], make_rules(table))
+        counts = np.s_[AT_UNSEEN:AT_RESTOCK]
+        assert np.array_equal(np.delete(seen["observation"], counts), np.delete(observation, counts))
+        assert np.array_equal(seen["action_mask"], mask)
+
+
+def test_advice_on_unknown_discards_says_that_it_is_approximate():
+    position = {"layouts": ["A ? ?", "? 2 ?"], "discards": "? ? ? 3"}
+    advice = trash_agents.advise(position, "greedy")
+    assert advice.approximate
+    assert advice.reason.startswith("The 3 is sure to fill its slot.")
+    assert "approximate" in advice.reason
+    assert advice.observation[AT_PILE : AT_PILE + 3].tolist() == [0, 0, 1], "nobody buries a usable card"
+    assert not trash_agents.advise(position | {"discards": "3", "pile_size": 1}, "greedy").approximate
+    with pytest.raises(InputError, match="needs every card of the pile"):
+        Game.from_position(position)
+
+
+def test_advice_goes_by_the_rules_of_the_policy_unless_others_are_named(run):
+    rules = make_rules("locked", wilds=["J", "K"], layout=3)
+    random_policy(rules).write("mine.safetensors")
+    position = {"layouts": ["A ? ?", "? 2 ?"], "hand": "K"}
+    for policy in ("mine.safetensors", trash_agents.load("mine.safetensors")):
+        assert trash_agents.advise(position, policy).action in (3, 4)
+        with pytest.raises(InputError, match="K must be discarded"):
+            trash_agents.advise(position | {"rules": "classic"}, policy)
+    Path("p.json").write_text(json.dumps(position))
+    shown = run("advise p.json --player mine.safetensors")
+    assert f"rules: {rules}" in shown
+    assert "> seat 0   A  ##  ##" in shown
+    assert "rules: family" in run("advise p.json --rules family")
 
 
 def test_a_forced_move_has_no_position():

@@ -15,9 +15,15 @@ def advise(
     player: Annotated[
         str, typer.Option("--player", metavar="NAME|FILE", help="Who chooses the move: a bot or a policy.")
     ] = "hard",
+    rules: Annotated[
+        str | None,
+        typer.Option(
+            "--rules", metavar="NAME|FILE", help="For a position that names none; by default the player's."
+        ),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Give the move and the winning chance in a position.
+    """Give the move, its reason and the winning chance in a position.
 
     A position looks like this: {"rules": "locked", "layouts": ["A ? ?", "? 2 ?"], "hand": "J"}
     """
@@ -28,7 +34,10 @@ def advise(
     show_notices()
     source = "standard input"
     found = advice.advise(
-        read_json_stream(sys.stdin.buffer, source) if file == "-" else file, player, source=source
+        read_json_stream(sys.stdin.buffer, source) if file == "-" else file,
+        player,
+        rules=rules,
+        source=source,
     )
     if as_json:
         print(json.dumps(asdict(found), default=lambda array: array.tolist()))
@@ -38,3 +47,4 @@ def advise(
         print(f"Turns still needed: {found.turns_left:.1f} ({found.judged_by}).")
     else:
         print(f"Winning chance: {found.winning_chance:.1%} ({found.judged_by}).")
+    print(f"{found.reason}\n\nThe table as it was read:\n{found.table}")

@@ -2,11 +2,11 @@
 
 import re
 import reprlib
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from trash_env.cards import parse_rank
+from trash_env.cards import parse_card
 from trash_env.core.state import MAX_CARDS
 from trash_env.errors import InputError
 from trash_env.rules import MAX_PLAYERS, MAX_SLOTS, Rules, rules_from_data
@@ -18,12 +18,26 @@ POSITION_FORMAT = "trash-env position"
 FACE_DOWN_MARK, EMPTY_MARK = "?", "_"
 # In a layout, beside the ranks.
 FACE_DOWN_SLOT, EMPTY_SLOT = -1, -2
-_MARKS = dict.fromkeys((FACE_DOWN_MARK, "??", "#", "##", "down", "face_down"), FACE_DOWN_SLOT)
-_MARKS |= dict.fromkeys((EMPTY_MARK, "__", "empty"), EMPTY_SLOT)
+MARKS = dict.fromkeys((FACE_DOWN_MARK, "??", "#", "##", "down", "face_down"), FACE_DOWN_SLOT)
+MARKS |= dict.fromkeys((EMPTY_MARK, "__", "empty"), EMPTY_SLOT)
+# In the pile: a card that the writer of the position does not know.
+UNKNOWN_CARD = FACE_DOWN_SLOT
+# No card in hand or on the pile. The terminal game prints a dash.
+NOTHING = ("", "-")
+# Separators with no card between them, or on one side. A spreadsheet separates with tabs.
+GAP_PATTERN = r"(^|[,;])\s*[,;]|[,;]\s*$|(^|\t) *\t|\t *$"
+_LONGEST_TEXT = 10_000
 
 
 def _words(typed: object, most: int) -> list[object]:
     """The items of a list, or of a string such as "A ? J"."""
+    if isinstance(typed, str) and len(typed) > _LONGEST_TEXT:
+        raise InputError(f"expected at most {most} cards, not a text of {len(typed):,} characters.")
+    if isinstance(typed, str) and re.search(GAP_PATTERN, typed):
+        raise InputError(
+            f"{reprlib.repr(typed)} has a gap. Write {FACE_DOWN_MARK} for a card that is face down or "
+            f"unknown and {EMPTY_MARK} for an empty slot, or take out the extra separator."
+        )
     words = re.findall(r"[^\s,;]+", typed) if isinstance(typed, str) else typed
     if not isinstance(words, list | tuple):
         raise InputError(f'expected a list of cards or a string such as "A 2 J", not {reprlib.repr(typed)}.')
@@ -32,8 +46,20 @@ def _words(typed: object, most: int) -> list[object]:
     return list(words)
 
 
+def _is_nothing(typed: object) -> bool:
+    return typed is None or (isinstance(typed, str) and typed.strip() in NOTHING)
+
+
 def _ranks(typed: object) -> list[int]:
-    return [] if typed is None else [parse_rank(word) for word in _words(typed, MAX_CARDS)]
+    return [] if _is_nothing(typed) else [parse_card(word) for word in _words(typed, MAX_CARDS)]
+
+
+def _pile(typed: object) -> list[int]:
+    words = [] if _is_nothing(typed) else _words(typed, MAX_CARDS)
+    unknown = [MARKS.get(canonical(str(word))) == FACE_DOWN_SLOT for word in words]
+    if unknown[-1:] == [True]:
+        raise InputError("the top discard, which comes last, lies face up and must be named.")
+    return [UNKNOWN_CARD if hidden else parse_card(word) for word, hidden in zip(words, unknown, strict=True)]
 
 
 def _layout(typed: object) -> list[int]:
@@ -41,7 +67,7 @@ def _layout(typed: object) -> list[int]:
     if not words:
         raise InputError("a layout has at least one slot.")
     try:
-        return [_MARKS.get(canonical(str(word))) or parse_rank(word) for word in words]
+        return [MARKS.get(canonical(str(word))) or parse_card(word) for word in words]
     except InputError as error:
         raise InputError(
             f"{error} A face-down slot is {FACE_DOWN_MARK}, an empty one {EMPTY_MARK}."
@@ -49,10 +75,7 @@ def _layout(typed: object) -> list[int]:
 
 
 def _rank_or_none(typed: object) -> int | None:
-    return None if typed is None or typed == "" else parse_rank(typed)
-
-
-Ranks = Annotated[tuple[int, ...], BeforeValidator(_ranks)]
+    return None if _is_nothing(typed) else parse_card(typed)
 
 
 class Position(Settings):
@@ -67,8 +90,26 @@ class Position(Settings):
     to_move: Count = 0
     first: Count = 0
     hand: Annotated[int | None, BeforeValidator(_rank_or_none)] = None
-    discards: Ranks = ()
-    reshuffled_stock: Ranks = ()
+    discards: Annotated[tuple[int, ...], BeforeValidator(_pile)] = ()
+    pile_size: Annotated[Count, Field(ge=0, le=MAX_CARDS)] | None = None
+    reshuffled_stock: Annotated[tuple[int, ...], BeforeValidator(_ranks)] = ()
+
+    @property
+    def pile(self) -> tuple[int, ...]:
+        """The whole discard pile, top last, with UNKNOWN_CARD for each card that is not named."""
+        return (UNKNOWN_CARD,) * ((self.pile_size or 0) - len(self.discards)) + self.discards
+
+    @property
+    def unknown_discards(self) -> int:
+        return self.pile.count(UNKNOWN_CARD)
+
+    @model_validator(mode="after")
+    def _check_pile_size(self) -> Self:
+        if self.pile_size is not None and self.pile_size < len(self.discards):
+            raise InputError(f"pile_size: it is {self.pile_size}, but discards lists {len(self.discards)}.")
+        if self.pile_size and not self.discards:
+            raise InputError("pile_size: name the top card in discards too.")
+        return self
 
     @field_validator("rules", mode="before")
     @classmethod

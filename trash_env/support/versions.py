@@ -57,8 +57,8 @@ OBSERVATION_VERSION = 0
 
 RULES_FILE = Format("rules file", 1)
 RECORD = Format("game record", 1)
-POSITION = Format("position", 1)
-POLICY = Format("policy file", 1)
+POSITION = Format("position", 1, added={"pile_size": None})
+POLICY = Format("policy file", 1, added={"trained_on": None})
 VECTORS = Format("file of test vectors", 1)
 RECIPE = Format("recipe", 1)
 RUN = Format("run folder", 1)

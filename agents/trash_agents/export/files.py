@@ -13,7 +13,8 @@ from trash_agents.network.policy_file import PolicyFile
 from trash_agents.network.shipped import hard_file, mention_stand_in
 from trash_env.errors import InputError
 from trash_env.rules import RulesLike, make_rules
-from trash_env.support.files import PathLike, user_path, write_atomically
+from trash_env.support.file_sets import write_together
+from trash_env.support.files import PathLike, user_path
 from trash_env.support.settings import choose
 from trash_env.support.versions import VECTORS
 
@@ -47,7 +48,7 @@ def _read(source: PathLike, rules: RulesLike | None, options: dict[str, Any]) ->
             )
         table = make_rules(rules or "classic", **options)
         mention_stand_in(table)
-        return hard_file(table)
+        return hard_file(table).playing(table)
     if is_onnx(path):
         raise InputError(f"{source} is already exported. Export from its run folder or safetensors file.")
     if path.suffix.lower() == ".zip":
@@ -57,7 +58,7 @@ def _read(source: PathLike, rules: RulesLike | None, options: dict[str, Any]) ->
         return read_sb3_zip(path, make_rules(rules or "classic", **options))
     file = PolicyFile.read(path)
     if make_rules(rules or file.info.rules, **options) != file.info.rules:
-        raise InputError(f"{source} was trained on {file.info.rules}; an export cannot change its rules.")
+        raise InputError(f"{source} plays {file.info.rules}; an export cannot change its rules.")
     return file
 
 
@@ -99,9 +100,5 @@ def _write_onnx(file: PolicyFile, target: Path) -> list[Path]:
         "rules": rules.model_dump(mode="json"),
         "vectors": vectors,
     }
-    return [
-        write_atomically(target, model),
-        write_atomically(
-            target.with_suffix(".vectors.json"), json.dumps(content, separators=(",", ":")).encode()
-        ),
-    ]
+    text = json.dumps(content, separators=(",", ":"))
+    return write_together({target: model, target.with_suffix(".vectors.json"): text.encode()})

@@ -61,7 +61,10 @@ def graph_features(observations: Node, spec: FeatureSpec) -> tuple[Node, Node]:
     copies = unseen + restock
     hidden = copies.sum(2)[:, :, None]
     slot_copies = copies[:, :, :MAX_SLOTS]
-    bins = slot_copies[:, 0, :, None].at_most(spec.bins - 1).equals(np.arange(spec.bins))
+    # The count itself, or in proportion where the game has other packs than the network was trained on.
+    counts = np.arange(spec.full_rank + 1)
+    bin_of_count = np.eye(spec.bins)[(counts * (spec.bins - 1) + spec.full_rank // 2) // spec.full_rank]
+    bins = slot_copies[:, 0, :, None].at_most(spec.full_rank).equals(counts) @ bin_of_count
     takes_wilds = 1 - size.equals(1) * spec.ace_finish
     wilds = (copies @ is_wild) * takes_wilds
     useful = (usable * slot_copies).sum(2)[:, :, None] + wilds

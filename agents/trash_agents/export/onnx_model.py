@@ -28,7 +28,7 @@ def onnx_bytes(file: PolicyFile) -> bytes:
         logits = Mlp(graph, file.weights).logits(observations, file.info.activation)
     else:
         network = LookaheadNetwork(graph, file.weights, rules)
-        seats, slots = graph_features(observations, FeatureSpec.of(rules, rules))
+        seats, slots = graph_features(observations, FeatureSpec.of(rules, file.info.training_rules))
         logits = network.logits(seats[:, 0], network.trunk(seats)[:, 0], slots)
     legal = graph.add("Cast", Node(graph, "action_mask"), to=TensorProto.BOOL)
     masked = graph.add("Where", legal, logits, ILLEGAL_LOGIT, name="logits")

@@ -56,7 +56,7 @@ class LookaheadPolicy(NetworkPolicy):
     def __init__(self, file: PolicyFile, rules: Rules) -> None:
         super().__init__(rules)
         self.file = file
-        self._spec = FeatureSpec.of(rules, file.info.rules)
+        self._spec = FeatureSpec.of(rules, file.info.training_rules)
         self._network = LookaheadNetwork(NumpyOps(), file.weights, rules)
         self._precise = LookaheadNetwork(NumpyOps(), _doubled(file), rules)
 

@@ -6,13 +6,14 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import safetensors.numpy
-from pydantic import Field, model_validator
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 from safetensors import SafetensorError
 
 from trash_agents.network.features import FeatureSpec
 from trash_agents.network.models import LookaheadNetwork, Mlp
 from trash_env.errors import InputError
 from trash_env.formats.record import InlineRules
+from trash_env.rules import Rules
 from trash_env.support.arrays import Floats
 from trash_env.support.files import PathLike, parse_json, read_bytes, write_atomically
 from trash_env.support.settings import Count, Settings
@@ -33,6 +34,9 @@ class PolicyInfo(Settings):
     version: int = POLICY.version
     observation_version: int = OBSERVATION_VERSION
     rules: InlineRules
+    """The rules that it plays."""
+    trained_on: InlineRules | None = None
+    """The rules that it was trained on, if they are others. See `training_rules`."""
     architecture: Literal["lookahead", "mlp"]
     hidden: Hidden
     """The MLP's layers, or the lookahead network's one width."""
@@ -45,6 +49,22 @@ class PolicyInfo(Settings):
         if self.architecture == "lookahead" and len(self.hidden) != 1:
             raise InputError("hidden: a lookahead network has one width.")
         return self
+
+    @model_validator(mode="after")
+    def _one_number_of_players(self) -> Self:
+        if self.training_rules.players != self.rules.players:
+            raise InputError("trained_on: a policy plays the number of players that it was trained on.")
+        return self
+
+    @model_serializer(mode="wrap")
+    def _leave_out_unset(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """A file that needs no newer key stays readable by release 1."""
+        return {key: value for key, value in dump(self).items() if value is not None}
+
+    @property
+    def training_rules(self) -> Rules:
+        """The rules that it was trained on, which fix the width and the scale of the network's features."""
+        return self.trained_on or self.rules
 
     @classmethod
     def from_metadata(cls, metadata: dict[str, str], source: str) -> Self:
@@ -69,7 +89,7 @@ class PolicyInfo(Settings):
     def shapes(self) -> dict[str, tuple[int, ...]]:
         if self.architecture == "mlp":
             return Mlp.shapes(self.rules.players, self.hidden)
-        return LookaheadNetwork.shapes(FeatureSpec.of(self.rules, self.rules), self.hidden[0])
+        return LookaheadNetwork.shapes(FeatureSpec.of(self.rules, self.training_rules), self.hidden[0])
 
 
 @dataclass(frozen=True)
@@ -94,6 +114,12 @@ class PolicyFile:
             return cls(info, weights)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
+
+    def playing(self, rules: Rules) -> Self:
+        """The same network, recorded as playing these rules."""
+        trained_on = self.info.training_rules
+        update = {"rules": rules, "trained_on": None if trained_on == rules else trained_on}
+        return type(self)(self.info.model_copy(update=update), self.weights)
 
     def write(self, path: PathLike) -> None:
         write_tensors(path, self.weights, self.info.to_metadata())

@@ -35,7 +35,7 @@ class NetworkValues:
 
     def __init__(self, policy: LookaheadPolicy) -> None:
         self._policy, rules = policy, policy.rules
-        self.description = f"the values of a network trained on {policy.file.info.rules}"
+        self.description = f"the values of a network trained on {policy.file.info.training_rules}"
         # A deal is judged before its starter is seen.
         self._blank = new_states(1, make_rules(rules, starter=False))
         self._match = _Match(
