@@ -13,6 +13,10 @@ from tables import moments, random_table
 import trash_agents
 from trash_agents.evaluation.review import chances_now
 from trash_agents.solver import ExactValues, SolverPolicy, cache, is_solved, stock_has_run_out
+from trash_agents.solver.deals import fresh_deals, single_round, sizes_by_round
+from trash_agents.solver.footprint import count_perfect, require_room_for_perfect
+from trash_agents.solver.rounds import RoundValues
+from trash_agents.solver.styles import PLAYS
 from trash_env import Batch, InputError, make_rules
 from trash_env.core.branches import NO_BRANCH, branches, step_to_stop
 from trash_env.core.observation import observe_movers
@@ -149,6 +153,24 @@ def test_nonsense_observations_give_values_in_range():
     with pytest.raises(InputError, match="two players"):
         ExactValues(make_rules()).values(noise[:, :64])
     assert ExactValues(make_rules()).action_values(noise[:0]).shape == (0, 12)
+
+
+def test_perfect_play_that_does_not_fit_is_refused_before_it_is_solved(fresh_cache):
+    with pytest.raises(InputError, match="do not fit in 4 GB"):
+        ExactValues(make_rules("family"), "perfect")
+    assert not fresh_cache[1]
+    for preset in ("classic", "locked", "school"):
+        require_room_for_perfect(make_rules(preset))
+
+
+@pytest.mark.parametrize("options", [{}, {"locked_wilds": True}, {"rules": "family"}])
+def test_the_size_of_perfect_play_is_foretold_exactly(options):
+    rules = make_rules(layout=5, **options)
+    sizes = sizes_by_round(rules, PLAYS["perfect"])[-1]
+    round_ = single_round(rules, PLAYS["perfect"], [0.5], sizes[0])
+    solved = RoundValues(round_)
+    keys = solved.discover(fresh_deals(round_.rules, sizes).keys)
+    assert count_perfect(rules, sizes) == (len(keys), solved.rows_for(keys))
 
 
 @pytest.fixture

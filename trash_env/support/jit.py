@@ -22,7 +22,7 @@ _OWN_IMPORT = re.compile(rb"^from (trash_\w+)([\w.]*) import (.*)", re.MULTILINE
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL."""
-    folder = _cache_folder(Path(function.__code__.co_filename))
+    folder = cache_folder(Path(function.__code__.co_filename))
     # numba reads the folder as it decorates, so other libraries keep theirs.
     theirs, _config.CACHE_DIR = _config.CACHE_DIR, str(folder)
     try:
@@ -60,7 +60,7 @@ _internal: Any = functools.partial(
 
 
 @functools.cache
-def _cache_folder(source: Path) -> Path | None:
+def cache_folder(source: Path) -> Path | None:
     """A writable folder for this file's kernels, or None if there is none.
 
     numba watches only the file of the kernel itself, not its callees, constants or the bounds-check flag.

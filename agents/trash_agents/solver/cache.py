@@ -12,7 +12,7 @@ from trash_env.support.arrays import Doubles
 
 MAX_BYTES = 4 * 10**9
 """For all rounds together."""
-_SPARE_ROWS = 1.1  # so that a round's values are not moved for every few keys
+SPARE_ROWS = 1.1  # so that a round's values are not moved for every few keys
 
 
 def cached_values(round_: Round, positions: Positions) -> Doubles:
@@ -33,14 +33,14 @@ class _Cache:
         # Out of `rounds` until it is whole again, so that Ctrl-C leaves no key without its block.
         is_fresh = round_ not in self.rounds
         solved = RoundValues(round_) if is_fresh else self.rounds.pop(round_)
-        values, new = solved.look_up(positions)
-        if len(new):
+        values, new = solved.try_look_up(positions)
+        if values is None:
             new = solved.with_successors(new)
             rows = solved.next_row + solved.rows_for(new)
             if solved.bytes_to_reserve(rows):
-                rows = int(rows * _SPARE_ROWS)
+                rows = int(rows * SPARE_ROWS)
             needed = solved.nbytes + solved.bytes_to_reserve(rows)
-            if needed > MAX_BYTES and not (is_fresh and len(values) == 1):
+            if needed > MAX_BYTES and not (is_fresh and len(positions.keys) == 1):
                 del solved, new
                 halves = zip(*(np.array_split(column, 2) for column in positions), strict=True)
                 return np.concatenate([self.values(round_, Positions(*half)) for half in halves])
@@ -48,7 +48,7 @@ class _Cache:
                 self.rounds.popitem(last=False)
             solved.reserve(rows)
             solved.fill(new)
-            values, _ = solved.look_up(positions)
+            values = solved.look_up(positions)
         self.rounds[round_] = solved
         return values
 

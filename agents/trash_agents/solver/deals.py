@@ -65,6 +65,23 @@ def all_sizes(rules: Rules, largest: Sizes | None = None) -> list[Sizes]:
     return list(itertools.product(range(1, mine + 1), range(1, theirs + 1) if rules.players == 2 else [0]))
 
 
+def sizes_by_round(rules: Rules, styles: Styles, largest: Sizes | None = None) -> list[list[Sizes]]:
+    """The pairs of sizes, in groups that are solved as one round. The last group has the largest."""
+    if depends_on_score(rules, styles):
+        return [[sizes] for sizes in all_sizes(rules, largest)]
+    groups: dict[RoundRules, list[Sizes]] = {}
+    for sizes in all_sizes(rules, largest):
+        groups.setdefault(RoundRules.of(rules, sizes), []).append(sizes)
+    return list(groups.values())
+
+
+def count_objectives(rules: Rules, styles: Styles) -> int:
+    """Those of a round, for each worth of an empty stock."""
+    if depends_on_score(rules, styles):
+        return 2 if rules.next_first == "rotate" else 1  # only then do the stakes depend on who started
+    return len(_payoffs_for_any_score(rules))
+
+
 def solve_deals(
     rules: Rules,
     styles: Styles,
@@ -75,43 +92,29 @@ def solve_deals(
     progress: Progress = no_progress,
 ) -> Deals:
     """Solve the match from every deal up to the `largest` sizes, once for each worth of an empty stock."""
-    every, by_score = all_sizes(rules, largest), depends_on_score(rules, styles)
-    shape = (len(empty_stocks), 2, rules.layout + 1, rules.layout + 1)
-    rotates = rules.next_first == "rotate"
-    fixed_payoffs = _payoffs_for_any_score(rules)
-    objectives = 1 + rotates if by_score else len(fixed_payoffs)
-    values, base, weights = np.zeros(shape), np.zeros(shape), np.zeros((*shape, objectives))
-    round_values, rounds = np.zeros_like(weights), dict[Sizes, Round]()
-    round_rules = {sizes: RoundRules.of(rules, sizes) for sizes in every}
-    effort = {sizes: sum(sizes) ** 6 for sizes in every}  # roughly, for the progress
+    groups = {group[0]: group for group in sizes_by_round(rules, styles, largest)}
+    effort = np.cumsum(
+        [0] + [sum(sum(sizes) ** 6 for sizes in group) for group in groups.values()]
+    )  # roughly
+    spans = itertools.pairwise((effort / effort[-1]).tolist())
 
-    for sizes in every:
+    objectives = count_objectives(rules, styles)
+    shape = (len(empty_stocks), 2, rules.layout + 1, rules.layout + 1)
+    values, base = np.zeros((2, *shape))
+    weights, round_values = np.zeros((2, *shape, objectives))
+    rounds: dict[Sizes, Round] = {}
+    for sizes in all_sizes(rules, largest):
         score = (slice(None), slice(None), *sizes)
-        stakes = stakes_of(rules, values, sizes)
-        if by_score:
-            # Who started matters to the stakes only where the start rotates.
-            payoffs, together = stakes[:, :objectives], [sizes]
-            weights[score] = np.eye(2) if rotates else 1
-        else:
-            payoffs = np.array([fixed_payoffs] * len(empty_stocks))
-            together = [] if sizes in rounds else [s for s in every if round_rules[s] == round_rules[sizes]]
-            if rules.players == 1:
-                base[score], weights[score] = stakes[..., HERO_ALONE], 1
-            else:
-                base[score] = stakes[..., RIVAL_ALONE]
-                weights[score] = (stakes - stakes[..., RIVAL_ALONE, None])[..., :objectives]
-        if together:
-            round_ = Round(round_rules[sizes], styles, _objectives(payoffs, empty_stocks))
-            start = sum(effort[each] for each in rounds) / sum(effort.values())
-            rounds |= dict.fromkeys(together, round_)
-            stop = sum(effort[each] for each in rounds) / sum(effort.values())
-            found = solver(round_, _fresh_deals(round_.rules, together), part_of(progress, start, stop))
-            mine, theirs = np.transpose(together)
-            round_values[:, :, mine, theirs] = np.moveaxis(
-                found.reshape(2, len(together), -1, objectives), 2, 0
-            )
+        payoffs, base[score], weights[score] = _split_stakes(rules, styles, stakes_of(rules, values, sizes))
+        if group := groups.get(sizes):
+            round_ = Round(RoundRules.of(rules, sizes), styles, _objectives(payoffs, empty_stocks))
+            rounds |= dict.fromkeys(group, round_)
+            found = solver(round_, fresh_deals(round_.rules, group), part_of(progress, *next(spans)))
+            mine, theirs = np.transpose(group)
+            by_start = found.reshape(2, len(group), len(empty_stocks), objectives)
+            round_values[:, :, mine, theirs] = np.moveaxis(by_start, 2, 0)
         values[score] = base[score] + (weights[score] * round_values[score]).sum(axis=-1)
-    shares = None if by_score else round_values @ _SHARES[:objectives]
+    shares = None if depends_on_score(rules, styles) else round_values @ _SHARES[:objectives]
     return Deals(values, rounds, base, weights, shares)
 
 
@@ -127,7 +130,10 @@ def single_round(rules: Rules, styles: Styles, empty_stocks: Sequence[float], si
 
 
 def stakes_of(rules: Rules, values: Doubles, sizes: Sizes) -> Doubles:
-    """What the match is worth after each ending, which is the last axis, given the smaller deals' values."""
+    """What the match is worth after each ending, which is the last axis, given the smaller deals' values.
+
+    This restates the end of the game: who wins it, whose layout shrinks, and who starts the next round.
+    """
     stakes = np.zeros((len(values), 2, len(_FINISHERS)))
     for first, (ending, finishers) in itertools.product((HERO, RIVAL), enumerate(_FINISHERS)):
         champion = next((side for side in finishers if sizes[side] <= rules.last_layout), None)
@@ -152,6 +158,18 @@ def part_of(progress: Progress, start: float, stop: float) -> Progress:
     return lambda fraction: progress(min(start + (stop - start) * fraction, stop))
 
 
+def _split_stakes(rules: Rules, styles: Styles, stakes: Doubles) -> tuple[Doubles, Doubles, Doubles]:
+    """Payoffs to solve the round for, and the base and weights that turn its values into the match's."""
+    objectives = count_objectives(rules, styles)
+    if depends_on_score(rules, styles):
+        return stakes[:, :objectives], np.zeros(1), np.eye(objectives)
+    payoffs = np.array([_payoffs_for_any_score(rules)] * len(stakes))
+    if rules.players == 1:
+        return payoffs, stakes[..., HERO_ALONE], np.ones(1)
+    gains = stakes - stakes[..., RIVAL_ALONE, None]
+    return payoffs, stakes[..., RIVAL_ALONE], gains[..., :objectives]
+
+
 def _payoffs_for_any_score(rules: Rules) -> list[tuple[float, ...]]:
     """The fewest objectives from whose values the match's follows at every score."""
     if rules.players == 1:
@@ -167,7 +185,7 @@ def _objectives(payoffs: Doubles, empty_stocks: Sequence[float]) -> tuple[Object
     return tuple(Objective(tuple(each), worth) for several, worth in by_worth for each in several)
 
 
-def _fresh_deals(rules: RoundRules, sizes: list[Sizes]) -> Positions:
+def fresh_deals(rules: RoundRules, sizes: list[Sizes]) -> Positions:
     """With the hero to start, then with the rival."""
     keys, dead = np.tile(np.transpose([dealt(rules, *each) for each in sizes]), 2)
     return Positions(keys, np.repeat([HERO, RIVAL], len(sizes)), dead)

@@ -7,14 +7,23 @@ from trash_env.support.jit import kernel
 
 _KEY, _BLOCK = 0, 1
 _FIBONACCI = np.uint64(0x9E3779B97F4A7C15)
-_MOST_LOAD = 0.75
+_FEWEST_PLACES = 1024
+
+
+def index_bytes(keys: int) -> int:
+    return 16 * _places_for(keys)
+
+
+def _places_for(keys: int) -> int:
+    """A power of two, of which at most half are taken."""
+    return max(1 << (2 * keys - 1).bit_length(), _FEWEST_PLACES)
 
 
 class KeyIndex:
     """Open addressing with linear probing. 0 marks a free place, and is no key."""
 
     def __init__(self) -> None:
-        self._entries = np.zeros((1024, 2), np.int64)
+        self._entries = np.zeros((_FEWEST_PLACES, 2), np.int64)
         self._count = 0
 
     @property
@@ -23,25 +32,34 @@ class KeyIndex:
 
     def add(self, keys: Ints) -> Ints:
         """Returns those of the keys that are new, each once."""
+        self._make_room(len(keys))
         return self._place(keys)[1]
 
-    def blocks(self, keys: Ints) -> tuple[Ints, Ints]:
-        """Each key's block, and as `add` the new keys, which have no block yet."""
+    def add_and_find(self, keys: Ints) -> tuple[Ints, Ints]:
+        """`add` and `find` in one pass. New keys have no block yet."""
+        self._make_room(len(keys))
         places, new = self._place(keys)
-        return self._entries.reshape(-1).take(2 * places + _BLOCK), new
+        return new, self._blocks_at(places)
+
+    def find(self, keys: Ints) -> Ints:
+        """The blocks of keys that have been added."""
+        return self._blocks_at(self._place(keys)[0])
 
     def set_blocks(self, keys: Ints, blocks: Ints) -> None:
-        places, _ = self._place(keys)
-        self._entries[places, _BLOCK] = blocks
+        self._entries[self._place(keys)[0], _BLOCK] = blocks
 
-    def _place(self, keys: Ints) -> tuple[Ints, Ints]:
-        size = len(self._entries)
-        while self._count + len(keys) > _MOST_LOAD * size:
-            size *= 2
+    def _blocks_at(self, places: Ints) -> Ints:
+        return self._entries.reshape(-1).take(2 * places + _BLOCK)
+
+    def _make_room(self, more: int) -> None:
+        size = _places_for(self._count + more)
         if size > len(self._entries):
             old = self._entries[self._entries[:, _KEY] != 0]
             self._entries, self._count = np.zeros((size, 2), np.int64), 0
             self.set_blocks(old[:, _KEY], old[:, _BLOCK])
+
+    def _place(self, keys: Ints) -> tuple[Ints, Ints]:
+        """Where each key is, and the keys that had to be added."""
         places, new = np.empty((2, len(keys)), np.int64)
         added = _find_or_add(self._entries, np.ascontiguousarray(keys), places, new)
         self._count += added

@@ -1,6 +1,5 @@
-"""`solve`, and two quicker questions about a whole match."""
+"""`solve`: the values of a match from its deal, or from a position."""
 
-import functools
 from collections.abc import Sequence
 from typing import Any, overload
 
@@ -10,14 +9,12 @@ from trash_agents.solver.deals import no_progress, one_round_of, part_of, single
 from trash_agents.solver.observations import list_afterstates, scores_of
 from trash_agents.solver.positions import HERO, RIVAL
 from trash_agents.solver.rounds import Progress, solve_round
-from trash_agents.solver.scope import require_solved
 from trash_agents.solver.solution import ActionValue, PositionSolution, Solution
-from trash_agents.solver.styles import BEST, PLAYS, Style, Styles, styles_of
+from trash_agents.solver.styles import checked_styles
 from trash_env.core.dealing import checked_options
 from trash_env.errors import InputError
 from trash_env.position import PositionLike, read_position
-from trash_env.rules import Rules, RulesLike, make_rules
-from trash_env.support.settings import choose
+from trash_env.rules import RulesLike, make_rules
 
 _WORST_AND_BEST = (0.0, 1.0)  # worths of an empty stock
 
@@ -68,7 +65,7 @@ def solve(
             raise InputError("A position holds its own rules and layouts: leave out the rules and sizes.")
         return solve_position(position, play, against=against, progress=progress)
     rules = make_rules("classic" if rules is None else rules, **options)
-    play, styles = _checked_styles(rules, play, against)
+    play, styles = checked_styles(rules, play, against)
     start = tuple(checked_options(rules, {"sizes": sizes}).get("sizes", [rules.layout] * rules.players))
     report = progress or no_progress
     deals = solve_deals(rules, styles, _WORST_AND_BEST, progress=part_of(report, 0, 0.9))
@@ -107,7 +104,7 @@ def solve_position(
     """`solve` for a position: the value of each action to the player to move, who is A."""
     typed, seen = read_position(position)
     rules, observations = typed.rules, seen["observation"][None]
-    play, styles = _checked_styles(rules, play, against)
+    play, styles = checked_styles(rules, play, against)
     first, mine, theirs = (int(each[0]) for each in scores_of(observations, rules))
     sizes, report = (mine, theirs), progress or no_progress
     deals = solve_deals(rules, styles, _WORST_AND_BEST, largest=sizes, progress=part_of(report, 0, 0.8))
@@ -125,35 +122,3 @@ def solve_position(
     low, high = bounds if rules.players == 2 else -bounds[::-1]
     values = map(ActionValue, legal, *((low + high) / 2).T.tolist())
     return PositionSolution(rules, play, against, tuple(values), float((high - low).max()))
-
-
-@functools.lru_cache(maxsize=32)
-def ceiling(bot_name: str, rules: Rules) -> float:
-    """The share of the matches that the best reply wins against a heuristic bot, the seats alternating.
-
-    Raises InputError where the rules are not solved, or the solver cannot model that bot.
-    """
-    return _alternating_share(rules, _checked_styles(rules, "reply", bot_name)[1])
-
-
-def counter_against_overlooker(rules: Rules, overlooks: float) -> float:
-    """The share of the matches that `counter` wins, the seats alternating, against a player who overlooks.
-
-    That player misses each usable discard with the chance `overlooks`, and otherwise takes it. It places
-    wilds as well as possible. The share rises with `overlooks`.
-    """
-    counter = _checked_styles(rules, "steady", "counter")[1][RIVAL]
-    if not 0 <= overlooks <= 1:
-        raise InputError(f"overlooks is a chance from 0 to 1, not {overlooks!r}.")
-    return _alternating_share(rules, (counter, Style(1.0 - overlooks, BEST)))
-
-
-def _alternating_share(rules: Rules, styles: Styles) -> float:
-    """Half the work of `solve`, since it does not bound what an empty stock can change."""
-    return float(solve_deals(rules, styles, [0.5]).values[0, :, rules.layout, rules.layout].mean())
-
-
-def _checked_styles(rules: Rules, play: str, against: str | None) -> tuple[str, Styles]:
-    require_solved(rules)
-    play = choose(play, PLAYS, "way to play")
-    return play, styles_of(rules, play, against)

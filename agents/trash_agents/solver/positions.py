@@ -11,7 +11,7 @@ Dead cards are the unseen ones that nobody can use. The positions of one key for
 number of dead cards with the hero to see the next card, then the same for the rival.
 """
 
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 
@@ -41,8 +41,6 @@ ENDING_KEYS = tuple((1 + ending) * ONE_WILD for ending in range(4))
 ZERO = cast(int, np.int64(0))
 """For arguments in compiled code. Given a literal 0, numba would compile the callee a second time."""
 
-Keys = TypeVar("Keys", int, Ints)
-
 
 def dealt(rules: RoundRules, hero_size: int, rival_size: int) -> tuple[int, int]:
     """The key and the dead cards of a fresh deal.
@@ -57,13 +55,10 @@ def dealt(rules: RoundRules, hero_size: int, rival_size: int) -> tuple[int, int]
     return key, rules.blanks + COPIES * (MAX_SLOTS - longest)
 
 
-def rows_a_side(keys: Keys, blanks: int) -> Keys:
+def rows_a_side(keys: Ints, blanks: int) -> Ints:
     """One more than the most dead cards that a key can have: the blanks, and every rank it does not count."""
     # Modulo 15, a number is the sum of its hexadecimal digits.
     return 1 + blanks + COPIES * (MAX_SLOTS - (keys & ONE_WILD - 1) % 15)
-
-
-compiled_rows_a_side = inlined(rows_a_side)
 
 
 @inlined

@@ -104,7 +104,7 @@ class RoundValues:
         return self.with_successors(self._index.add(keys))
 
     def with_successors(self, new: Ints) -> Ints:
-        """As `discover`, for the new keys that `look_up` has met."""
+        """As `discover`, for the new keys that `try_look_up` has met."""
         found = [new]
         while len(found[-1]):
             following = (list_transitions(part, self._rules, self._styles).keys for part in _parts(found[-1]))
@@ -122,7 +122,7 @@ class RoundValues:
                 raise MemoryError("The solver has reserved too few rows.")
             self._index.set_blocks(part, blocks)
             ahead = list_transitions(part, self._rules, self._styles)
-            targets = self._index.blocks(ahead.keys)[0]
+            targets = self._index.find(ahead.keys)
             targets += ahead.movers * rows_a_side(ahead.keys, blanks) + ahead.died
             _back_up(
                 part,
@@ -138,12 +138,18 @@ class RoundValues:
                 np.empty(rows.max() * self._values.shape[1]),
             )
 
-    def look_up(self, positions: Positions) -> tuple[Doubles, Ints]:
-        """Positions by objectives, and the keys that are new. The values hold only if there are none."""
-        blocks, new = self._index.blocks(positions.keys)
+    def look_up(self, positions: Positions) -> Doubles:
+        """Positions by objectives, for keys that are filled."""
+        return self._read(self._index.find(positions.keys), positions)
+
+    def try_look_up(self, positions: Positions) -> tuple[Doubles | None, Ints]:
+        """As `look_up` if all the keys are known. If not, None and the new keys, for `with_successors`."""
+        new, blocks = self._index.add_and_find(positions.keys)
+        return None if len(new) else self._read(blocks, positions), new
+
+    def _read(self, blocks: Ints, positions: Positions) -> Doubles:
         rows = rows_a_side(positions.keys, self._rules.blanks)
-        blocks += positions.movers * rows + np.minimum(positions.dead, rows - 1)
-        return self._values.take(blocks, axis=0), new
+        return self._values.take(blocks + positions.movers * rows + np.minimum(positions.dead, rows - 1), 0)
 
 
 def solve_round(round_: Round, positions: Positions, progress: Progress) -> Doubles:
@@ -171,7 +177,7 @@ def solve_round(round_: Round, positions: Positions, progress: Progress) -> Doub
             filled += len(part)
             progress(_DISCOVERY_SHARE + (1 - _DISCOVERY_SHARE) * filled / len(keys))
         here = open_now == hero_open
-        values[here] = solved.look_up(Positions(*(column[here] for column in positions)))[0]
+        values[here] = solved.look_up(Positions(*(column[here] for column in positions)))
     return values
 
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from trash_agents.bots import BOTS
+from trash_agents.solver.scope import require_solved
 from trash_env.errors import InputError
 from trash_env.rules import Rules
 from trash_env.support.settings import choose
@@ -40,10 +41,12 @@ OPPONENTS = {
 _LOWEST_SLOT = ("greedy", "draw-only")
 
 
-def styles_of(rules: Rules, play: str, against: str | None) -> Styles:
-    """How the two sides play, from one of PLAYS and perhaps the name of a bot as the rival."""
+def checked_styles(rules: Rules, play: str, against: str | None) -> tuple[str, Styles]:
+    """The name in PLAYS that `play` stands for, and both sides' styles. `against` makes the rival a bot."""
+    require_solved(rules)
+    play = choose(play, PLAYS, "way to play")
     if against is None:
-        return PLAYS[play]
+        return play, PLAYS[play]
     if rules.players == 1:
         raise InputError(f"A lone player has no opponent. To face {against}, set players=2.")
     if play == "perfect":
@@ -54,4 +57,4 @@ def styles_of(rules: Rules, play: str, against: str | None) -> Styles:
             f"Play against {bot} is not solved for these rules: it locks its lowest slot, and the solver "
             f"treats all ranks alike. The nearest solved opponent is {RANDOM_WILDS}."
         )
-    return PLAYS[play][0], OPPONENTS[bot]
+    return play, (PLAYS[play][0], OPPONENTS[bot])

@@ -6,6 +6,7 @@ import numpy as np
 
 from trash_agents.solver.cache import cached_values
 from trash_agents.solver.deals import Deals, solve_deals
+from trash_agents.solver.footprint import require_room_for_perfect
 from trash_agents.solver.observations import Afterstates, list_afterstates, scores_of, stock_has_run_out
 from trash_agents.solver.positions import RIVAL
 from trash_agents.solver.rounds import Positions
@@ -33,6 +34,7 @@ class ExactValues:
     as possible; `perfect` also leaves a discard where that is better. The reshuffle is not modelled: a draw
     from an empty stock counts as halfway between the best ending and the worst.
 
+    `perfect` is refused where its values would not fit in 4 GB.
     Positions are solved as they are met, and kept for the whole process. It is safe across threads.
     """
 
@@ -131,6 +133,8 @@ class SolverPolicy(BasePolicy):
 @functools.lru_cache(maxsize=32)
 def _solved_deals(rules: Rules, play: str) -> Deals:
     """Through the cache, which then holds every position that this way of playing reaches."""
+    if play == "perfect":
+        require_room_for_perfect(rules)
     return solve_deals(
         rules, PLAYS[play], [_EMPTY_STOCK], solver=lambda round_, deals, _: cached_values(round_, deals)
     )

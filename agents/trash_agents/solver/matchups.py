@@ -1,0 +1,52 @@
+"""Single figures about a whole match, the seats alternating. They take less work than `solve`."""
+
+import contextlib
+import functools
+import hashlib
+from pathlib import Path
+
+from trash_agents.solver.deals import depends_on_score, solve_deals
+from trash_agents.solver.positions import RIVAL
+from trash_agents.solver.styles import BEST, Style, Styles, checked_styles
+from trash_env.errors import InputError
+from trash_env.rules import Rules
+from trash_env.support.files import read_json, write_atomically
+from trash_env.support.jit import cache_folder
+
+
+@functools.lru_cache(maxsize=32)
+def ceiling(bot_name: str, rules: Rules) -> float:
+    """The share of the matches that the best reply wins against a heuristic bot, the seats alternating.
+
+    Raises InputError where the rules are not solved, or the solver cannot model that bot.
+    """
+    _, styles = checked_styles(rules, "reply", bot_name)
+    # Solving each score on its own takes seconds, so that result is kept beside the compiled kernels.
+    # The folder's name changes with the source of this module, and of all that it imports.
+    folder = cache_folder(Path(__file__)) if depends_on_score(rules, styles) else None
+    if folder is None:
+        return _alternating_share(rules, styles)
+    path = folder / f"ceiling-{hashlib.sha256(repr((rules, styles)).encode()).hexdigest()[:16]}.json"
+    with contextlib.suppress(ValueError, KeyError, TypeError):
+        return float(read_json(path)["share"])
+    share = _alternating_share(rules, styles)
+    with contextlib.suppress(InputError, OSError):
+        write_atomically(path, f'{{"share": {share!r}}}'.encode())
+    return share
+
+
+def counter_against_overlooker(rules: Rules, overlooks: float) -> float:
+    """The share of the matches that `counter` wins, the seats alternating, against a player who overlooks.
+
+    That player misses each usable discard with the chance `overlooks`, and otherwise takes it. It places
+    wilds as well as possible. The share rises smoothly with `overlooks`, so a few secant steps invert it.
+    """
+    counter = checked_styles(rules, "steady", "counter")[1][RIVAL]
+    if not 0 <= overlooks <= 1:
+        raise InputError(f"overlooks is a chance from 0 to 1, not {overlooks!r}.")
+    return _alternating_share(rules, (counter, Style(1.0 - overlooks, BEST)))
+
+
+def _alternating_share(rules: Rules, styles: Styles) -> float:
+    """An empty stock counts as a toss-up, without the bounds that `solve` also works out."""
+    return float(solve_deals(rules, styles, [0.5]).values[0, :, rules.layout, rules.layout].mean())
