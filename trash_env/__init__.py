@@ -10,6 +10,7 @@ from trash_env import indexes
 from trash_env.aec import TrashEnv
 from trash_env.batch import Batch, Step
 from trash_env.cards import Card
+from trash_env.encoding import rank_features
 from trash_env.errors import IllegalMove, InputError
 from trash_env.events import Event
 from trash_env.game import Game
@@ -35,6 +36,7 @@ __all__ = [
     "indexes",
     "make_rules",
     "observe_position",
+    "rank_features",
 ]
 
 env = TrashEnv

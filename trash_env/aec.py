@@ -12,26 +12,38 @@ from pettingzoo import AECEnv
 from trash_env.cards import N_RANKS, RANK_BITS
 from trash_env.core import engine
 from trash_env.core.actions import checked_action, illegal_move, loses_on_illegal
-from trash_env.core.dealing import start_games
+from trash_env.core.dealing import skip_to_first_choices, start_games
 from trash_env.core.games import seat_score
 from trash_env.core.observation import observation_high, observe_seat, write_decision
 from trash_env.core.seeds import checked_seed, game_seeds
 from trash_env.core.state import DEFAULT_MAX_TURNS, MAX_CARDS, STATE, States, new_states
+from trash_env.encoding import encoder, observation_box
 from trash_env.errors import InputError
 from trash_env.indexes import N_ACTIONS, OVER
+from trash_env.opponents.task import options_for_all_seats
 from trash_env.render.modes import RENDER_FPS, RENDER_MODES, checked_render_mode, render_game
 from trash_env.render.text import seat_names
 from trash_env.rules import MAX_SLOTS, RulesLike, make_rules
 from trash_env.support.arrays import Int8s
 from trash_env.support.jit import kernel, without_dispatch
+from trash_env.support.settings import switch
 
 _GAME_OVER, _ILLEGAL = -1, -2
 
 
 class TrashEnv(AECEnv):  # type: ignore[misc]
-    """Trash for the agents `player_0`, `player_1`, ... Other keywords are options of the rules.
+    """Trash for the agents `player_0`, `player_1`, ... as a PettingZoo AEC environment.
 
     It checks order and bounds itself, so it needs none of PettingZoo's wrappers, which would halve its speed.
+
+    Args:
+        rules: A preset's name, a TOML file, a dict of options or `Rules`.
+        render_mode: `"ansi"`, `"human"` or `"rgb_array"`.
+        illegal: What a masked-out action does: `"raise"` an `IllegalMove`, or `"lose"` the game.
+        max_turns: A round that nobody has finished after this many turns truncates the game.
+        encoding: `"raw"` for the int8 observation, or `"ranks"` for float features.
+        skip_forced: Ask a player only where more than one action is legal.
+        **options: Options of the rules, such as `players=3`.
     """
 
     metadata: ClassVar[dict[str, Any]] = {
@@ -48,9 +60,13 @@ class TrashEnv(AECEnv):  # type: ignore[misc]
         render_mode: str | None = None,
         illegal: str = "raise",
         max_turns: int = DEFAULT_MAX_TURNS,
+        encoding: str = "raw",
+        skip_forced: bool = False,
         **options: Any,
     ) -> None:
-        self.rules = make_rules(rules, **options)
+        own = ("render_mode", "illegal", "max_turns", "encoding", "skip_forced")
+        self.rules = make_rules(rules, **options_for_all_seats(options, own))
+        self._ranks, self._skips = encoder(encoding, self.rules), switch(skip_forced, "skip_forced")
         self.render_mode = checked_render_mode(render_mode)
         self._loses = loses_on_illegal(illegal)
         self._states = new_states(1, self.rules, max_turns)
@@ -65,7 +81,7 @@ class TrashEnv(AECEnv):  # type: ignore[misc]
         self._seen, self._mask = np.zeros_like(high), np.zeros(N_ACTIONS, np.int8)
         self.observation_spaces = {
             agent: spaces.Dict(
-                observation=spaces.Box(0, high, dtype=np.int8),
+                observation=observation_box(self.rules, self._ranks),
                 action_mask=spaces.Box(0, 1, (N_ACTIONS,), np.int8),
             )
             for agent in self.possible_agents
@@ -87,6 +103,8 @@ class TrashEnv(AECEnv):  # type: ignore[misc]
         """Start a game. `options` may give the first round's `deck`, `sizes` and `first`."""
         seeds = None if seed is None and self._dealt else game_seeds(checked_seed(seed), 1)
         start_games(self._states, self.rules, seeds, options)
+        if self._skips:
+            skip_to_first_choices(self._states)
         self._dealt = True
         self.agents = list(self.possible_agents)
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -128,12 +146,15 @@ class TrashEnv(AECEnv):  # type: ignore[misc]
             self.infos[agent],
         )
 
-    def observe(self, agent: str) -> dict[str, Int8s]:
+    def observe(self, agent: str) -> dict[str, Any]:
         if not self._dealt:
             raise _not_reset()
         if agent not in self._seats:
             raise InputError(f"Unknown agent {agent!r}. Choose from: {', '.join(self._seats)}.")
-        return observe_seat(self._states, self._seats[agent], len(self._seats))
+        seen: dict[str, Any] = observe_seat(self._states, self._seats[agent], len(self._seats))
+        if self._ranks is not None:
+            seen["observation"] = self._ranks.encode(seen["observation"][None])[0]
+        return seen
 
     def step(self, action: Any) -> None:
         if not self.agents:
@@ -143,8 +164,8 @@ class TrashEnv(AECEnv):  # type: ignore[misc]
             return
         agent = self.agent_selection
         number = action if type(action) is int and 0 <= action < N_ACTIONS else checked_action(action)
-        seat = _direct_step()(self._states, number, self._loses, self._seen, self._mask)
-        self._mover_is_seen = seat >= 0
+        seat = _direct_step()(self._states, number, self._loses, self._skips, self._seen, self._mask)
+        self._mover_is_seen = seat >= 0 and self._ranks is None
         if seat == _ILLEGAL and not self._loses:
             raise illegal_move(number, _legal_bits(self._states), agent)
         # With several players every reward is 0 until the end, so there is nothing to clear or add.
@@ -159,8 +180,10 @@ class TrashEnv(AECEnv):  # type: ignore[misc]
             self.render()
 
     def state(self) -> Int8s:
-        """Everything, for a centralised critic: `player_0`'s observation, the face-down cards, the stock."""
-        seen = self.observe(self.possible_agents[0])["observation"]
+        """For a centralised critic: `player_0`'s raw observation, the face-down cards and the stock."""
+        if not self._dealt:
+            raise _not_reset()
+        seen = observe_seat(self._states, 0, self.rules.players)["observation"]
         game, players = self._states[0], self.rules.players
         face_down = game["face_down"][:players, None] >> np.arange(MAX_SLOTS) & 1
         slots = face_down * (1 + (game["slot_cards"][:players] & RANK_BITS))
@@ -198,7 +221,7 @@ def _not_reset() -> InputError:
 
 
 @kernel
-def _step(states: States, action: int, loses: bool, seen: Int8s, mask: Int8s) -> int:
+def _step(states: States, action: int, loses: bool, skips: bool, seen: Int8s, mask: Int8s) -> int:
     """Play the action if it is legal. Returns the seat to move next, _GAME_OVER or _ILLEGAL."""
     game = states[0]
     if not engine.legal_bits(game) >> action & 1:
@@ -206,13 +229,17 @@ def _step(states: States, action: int, loses: bool, seen: Int8s, mask: Int8s) ->
             engine.forfeit(game, game.seat)
         return _ILLEGAL
     engine.play(game, action)
+    if skips:
+        engine.play_to_choice(game)
     write_decision(game, seen.reshape(1, len(seen)), mask, 0)
     return _GAME_OVER if game.phase == OVER else game.seat
 
 
 @functools.cache
-def _direct_step() -> Callable[[States, int, bool, Int8s, Int8s], int]:
-    return without_dispatch(_step, np.zeros(1, STATE), 0, False, np.zeros(1, np.int8), np.zeros(1, np.int8))
+def _direct_step() -> Callable[[States, int, bool, bool, Int8s, Int8s], int]:
+    return without_dispatch(
+        _step, np.zeros(1, STATE), 0, False, False, np.zeros(1, np.int8), np.zeros(1, np.int8)
+    )
 
 
 @kernel

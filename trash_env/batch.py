@@ -5,30 +5,35 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from trash_env.core import engine
 from trash_env.core.actions import bits_of, checked_actions, loses_on_illegal, refuse_illegal
-from trash_env.core.dealing import start_games
-from trash_env.core.hidden import determinise_games, following_seeds
+from trash_env.core.dealing import following_seeds, skip_to_first_choice, skip_to_first_choices, start_games
+from trash_env.core.games import seat_score
+from trash_env.core.hidden import determinise_games
 from trash_env.core.observation import empty_decisions, observe_movers, write_mask, write_observation
 from trash_env.core.seeds import checked_seed, game_seeds
 from trash_env.core.state import DEFAULT_MAX_TURNS, States, new_states
+from trash_env.encoding import encoder
 from trash_env.errors import InputError
 from trash_env.game import Game, states_of
 from trash_env.indexes import OVER
+from trash_env.opponents.task import options_for_all_seats
 from trash_env.rules import RulesLike, make_rules
-from trash_env.support.arrays import Bools, Floats, Int8s, Ints
+from trash_env.support.arrays import Bools, Doubles, Floats, Int8s, Ints
 from trash_env.support.intrinsics import non_negative
 from trash_env.support.jit import kernel
-from trash_env.support.settings import named
+from trash_env.support.settings import keywords, switch
 from trash_env.support.threads import split_among_threads, thread_count
+
+_SETTINGS = ("illegal", "threads", "encoding", "skip_forced")
 
 
 class Step(NamedTuple):
     """Fresh arrays with a row for each game. Where `done`, the first three describe the next game."""
 
-    observation: Int8s
+    observation: NDArray[Any]
     action_mask: Int8s
     seat: Int8s
     """Who is to move, and so whose observation and mask these are."""
@@ -45,7 +50,16 @@ class Step(NamedTuple):
 class Batch:
     """Many independent games that step together. A finished game restarts at once.
 
-    `threads=0` uses every core; results are the same for any number. Other keywords are options of the rules.
+    Args:
+        games: How many.
+        rules: A preset's name, a TOML file, a dict of options or `Rules`.
+        seed: Fixes every game that the batch deals.
+        illegal: What a masked-out action does: `"raise"` an `IllegalMove`, or `"lose"` the game.
+        max_turns: A round that nobody has finished after this many turns truncates the game.
+        threads: 0 uses every core. Results are the same for any number.
+        encoding: `"raw"` for the int8 observation, or `"ranks"` for float features.
+        skip_forced: Ask only where more than one action is legal.
+        **options: Options of the rules, such as `players=3`.
     """
 
     def __init__(
@@ -57,14 +71,19 @@ class Batch:
         illegal: str = "raise",
         max_turns: int = DEFAULT_MAX_TURNS,
         threads: int = 1,
+        encoding: str = "raw",
+        skip_forced: bool = False,
         **options: Any,
     ) -> None:
-        self.rules = make_rules(rules, **options)
+        self.rules = make_rules(rules, **options_for_all_seats(options, ("seed", "max_turns", *_SETTINGS)))
+        self._ranks, self._skips = encoder(encoding, self.rules), switch(skip_forced, "skip_forced")
         self._loses = loses_on_illegal(illegal)
         self._threads = thread_count(threads)
         self._seed = checked_seed(seed)
         self._states = new_states(games, self.rules, max_turns)
         self._legal: Ints | None = None
+        # A lone player's reward so far in each game.
+        self._paid = np.zeros(len(self._states) if self.rules.players == 1 else 0)
         self._origin: States | None = None
         self._was_reset = False
 
@@ -74,13 +93,13 @@ class Batch:
 
         Each looks the same as `game`, with its own hidden cards. `reset` gives their observations, and draws
         them anew if called again. A finished game restarts as a new match, so count only its first ending.
-        `settings` may be `illegal`, `threads` and `encoding`.
+        `settings` may be `illegal`, `threads`, `encoding` and `skip_forced`.
         """
         if not isinstance(game, Game):
             raise InputError(f"from_game takes a Game, not {type(game).__name__}.")
         if not game.deciding:
             raise InputError("Rollouts start at a decision: the game is over, or its next move is forced.")
-        batch = cls(games, game.rules, seed, **named(settings, ("illegal", "threads", "encoding")))
+        batch = cls(games, game.rules, seed, **keywords(settings, _SETTINGS))
         batch._origin = states_of(game)
         batch._begin_again(batch._seed)
         batch._legal = bits_of(observe_movers(batch._states, game.rules.players)[1])
@@ -99,6 +118,9 @@ class Batch:
         if self._origin is None:
             seeds = None if seed is None else game_seeds(checked_seed(seed), len(self))
             start_games(self._states, self.rules, seeds, options)
+            self._paid[:] = 0
+            if self._skips:
+                skip_to_first_choices(self._states)
         elif options:
             raise InputError("A batch from a game starts at that game, so reset takes no options.")
         else:
@@ -107,7 +129,7 @@ class Batch:
         step = self._blank_step(*observe_movers(self._states, self.rules.players))
         step.seat[:] = self._states["seat"]
         self._legal = bits_of(step.action_mask)
-        return step
+        return self._encoded(step)
 
     def step(self, actions: ArrayLike) -> Step:
         """Play one action in each game. If any is refused, no game moves."""
@@ -119,16 +141,24 @@ class Batch:
             refuse_illegal(chosen, legal)
         step = self._blank_step(*empty_decisions(len(legal), self.rules.players))
         split_among_threads(
-            lambda start, stop: _step(self._states, legal, chosen, start, stop, *step),
+            lambda start, stop: _step(
+                self._states, legal, self._paid, self._skips, chosen, start, stop, *step
+            ),
             len(legal),
             self._threads,
         )
-        return step
+        return self._encoded(step)
+
+    def _encoded(self, step: Step) -> Step:
+        return (
+            step if self._ranks is None else step._replace(observation=self._ranks.encode(step.observation))
+        )
 
     def _begin_again(self, seed: int | None) -> None:
         seeds = following_seeds(self._states) if seed is None else game_seeds(checked_seed(seed), len(self))
         self._states[:] = self._origin
         determinise_games(self._states, seeds)
+        self._paid[:] = seat_score(self._states, 0)
 
     def _blank_step(self, observations: Int8s, masks: Int8s) -> Step:
         games = len(masks)
@@ -147,6 +177,8 @@ def batch_states(batch: Batch, games: Ints) -> States:
 def _step(
     states: States,
     legal: Ints,
+    paid: Doubles,
+    skips: bool,
     actions: Ints,
     start: int,
     stop: int,
@@ -158,22 +190,29 @@ def _step(
     truncated: Bools,
     illegal: Bools,
 ) -> None:
+    spare = np.empty_like(states[:1])
     for index in range(start, stop):
         game = states[non_negative(index)]
-        before = engine.score(game, 0) if game.players == 1 else 0.0
         if legal[index] >> actions[index] & 1:
             engine.play(game, actions[index])
+            if skips:
+                engine.play_to_choice(game)
         else:
             engine.forfeit(game, game.seat)
             illegal[index] = True
-        if game.phase == OVER or game.players == 1:
+        if game.players == 1:
+            score = engine.score(game, 0)
+            rewards[index, 0], paid[index] = score - paid[index], score * (game.phase != OVER)
+        elif game.phase == OVER:
             for seat in range(game.players):
-                rewards[index, seat] = engine.score(game, seat) - before
+                rewards[index, seat] = engine.score(game, seat)
         if game.phase == OVER:
             done[index] = True
             truncated[index] = game.truncated
             engine.start_next_game(game)
             engine.settle(game)
+            if skips:
+                skip_to_first_choice(game, spare)
         seats[index] = game.seat
         bits = legal[index] = engine.legal_bits(game)
         write_observation(game, game.seat, observations, index)

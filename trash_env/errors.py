@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class IllegalMove(InputError):
     """An action that the mask rules out. The game is unchanged."""
+
+
+class UnknownKeyword(InputError, TypeError):
+    """A keyword that the call does not take. Libraries such as TorchRL try one, and expect a TypeError."""

@@ -1,7 +1,9 @@
 """What the environments ask of an opponent."""
 
+import functools
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from importlib.metadata import entry_points
 from typing import Any, Protocol
 
@@ -47,14 +49,20 @@ class BasePolicy(ABC):
 _BUILT_IN_ACT = BasePolicy.act
 
 
+@functools.cache
+def from_agents(name: str) -> Callable[..., Any]:
+    """A function of `trash_agents`, found by entry point so that this package never imports upward."""
+    found = entry_points(group="trash_env.policies", name=name)
+    if not found:
+        raise InputError("Named players and values need trash-env to be installed: run pip install again.")
+    function: Callable[..., Any] = found[name].load()
+    return function
+
+
 def find_policy(player: Policy | PathLike, rules: Rules) -> Policy:
     """The policy itself, or the one that a name or a path stands for."""
     if isinstance(player, str | os.PathLike):
-        # An entry point, so that this package never imports the agents.
-        loaders = entry_points(group="trash_env.policies", name="load")
-        if not loaders:
-            raise InputError("Players can be named only when trash-env is installed: run pip install.")
-        policy: Policy = loaders["load"].load()(player, rules=rules)
+        policy: Policy = from_agents("load")(player, rules=rules)
         return policy
     if not callable(getattr(player, "act", None)):
         raise InputError(f"A player is a name, a path or has act(observations, masks); {player!r} is none.")

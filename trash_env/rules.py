@@ -10,7 +10,16 @@ from pydantic import BeforeValidator, Field, SerializerFunctionWrapHandler, mode
 from trash_env.cards import JACK, JOKER, RANKS, parse_rank
 from trash_env.errors import InputError
 from trash_env.support.files import PathLike, names_a_file, read_toml
-from trash_env.support.settings import Count, Settings, canonical, choose, count_between, named, whole_number
+from trash_env.support.settings import (
+    Count,
+    Settings,
+    canonical,
+    choose,
+    count_between,
+    keywords,
+    named,
+    whole_number,
+)
 from trash_env.support.versions import (
     RULES_FILE,
 )
@@ -133,7 +142,7 @@ _FILE_KEYS = ("preset", "version", *Rules.model_fields)
 
 def make_rules(rules: RulesLike = "classic", **options: Any) -> Rules:
     """Rules from a preset's name, a TOML file, a dict of options or other rules, with `options` on top."""
-    options = named(options, Rules.model_fields)
+    options = keywords(options, Rules.model_fields)
     if isinstance(rules, Rules):
         if not options:
             return rules

@@ -1,7 +1,7 @@
 """The Gymnasium environments: one learner, with an opponent in every other seat."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import gymnasium
@@ -9,50 +9,77 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from trash_env.core.actions import checked_action, loses_on_illegal
-from trash_env.core.observation import observation_high
+from trash_env.core.actions import checked_action
+from trash_env.core.dealing import following_seeds
 from trash_env.core.seeds import checked_seed
-from trash_env.core.state import DEFAULT_MAX_TURNS
+from trash_env.encoding import observation_box
 from trash_env.errors import InputError
 from trash_env.indexes import N_ACTIONS
 from trash_env.opponents.learners import Learners, Outcome
-from trash_env.policy import Policy, find_policy
+from trash_env.opponents.one_learner import OneLearner
+from trash_env.opponents.task import Opponents, find_opponents, make_task
 from trash_env.render.modes import RENDER_FPS, RENDER_MODES, checked_render_mode, render_game
-from trash_env.rules import RulesLike, make_rules
-from trash_env.support.arrays import Bools, Floats, Int8s, Seeds
-from trash_env.support.files import PathLike
+from trash_env.rules import Rules
+from trash_env.support.arrays import Bools, Floats, Seeds
+from trash_env.support.settings import choose, count_between
+
+Observations = NDArray[Any]
+_NOT_RUNNING = "No game is running. Call reset() first."
 
 
-def observation_box(players: int) -> spaces.Space[Any]:
-    return spaces.Box(0, observation_high(players), dtype=np.int8)
+class AgainstOpponents:
+    """What the single, the vector and the Stable-Baselines3 environments have in common."""
+
+    _learners: Learners
+    _opponent: Opponents
+
+    @property
+    def rules(self) -> Rules:
+        """The rules in force. They cannot be changed: make another env."""
+        return self._learners.rules
+
+    @property
+    def opponent(self) -> Opponents:
+        """A player or a list of them. Assign another, and it plays from each game's next episode on."""
+        return self._opponent
+
+    @opponent.setter
+    def opponent(self, opponent: Opponents) -> None:
+        self._learners.change_opponents(find_opponents(opponent, self.rules))
+        self._opponent = _unchangeable(opponent)
+
+    def _render(self, index: int, mode: str | None) -> Any:
+        if not self._learners.dealt:
+            raise InputError(_NOT_RUNNING)
+        return render_game(self._learners.states, index, mode)
 
 
-def _learners(
-    games: int,
-    rules: RulesLike = "classic",
-    opponent: Policy | PathLike = "greedy",
-    seat: int | None = None,
-    illegal: str = "lose",
-    max_turns: int = DEFAULT_MAX_TURNS,
-    **options: Any,
-) -> Learners:
-    table = make_rules(rules, **options)
-    return Learners(games, table, [find_policy(opponent, table)], seat, loses_on_illegal(illegal), max_turns)
+class TrashGymEnv(AgainstOpponents, gymnasium.Env[Observations, Any]):
+    """One learner against `opponent`. Make it with `gymnasium.make("trash_env:Trash-v0", ...)`.
 
-
-class TrashGymEnv(gymnasium.Env[Int8s, Any]):
-    """Takes `rules`, `opponent`, `seat`, `illegal`, `max_turns` and any option of the rules."""
+    Args:
+        render_mode: `"ansi"`, `"human"` or `"rgb_array"`.
+        opponent: A player's name, a policy file, an object with `act`, or a list of those to draw from.
+        **settings: `rules`, `seat`, `illegal`, `max_turns`, `encoding`, `reward`, `values`, `skip_forced`,
+            `mixed_layouts`, and any option of the rules. docs/environment.md explains each.
+    """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
+    _learners: OneLearner
 
-    def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
+    def __init__(
+        self, render_mode: str | None = None, *, opponent: Opponents = "greedy", **settings: Any
+    ) -> None:
         self.render_mode = checked_render_mode(render_mode)
-        self._learners = _learners(1, **settings)
-        self._running = False
-        self.rules = self._learners.rules
-        self.observation_space = observation_box(self.rules.players)
+        task = make_task(**settings)
+        self._learners, self._opponent = (
+            OneLearner(task, find_opponents(opponent, task.rules)),
+            _unchangeable(opponent),
+        )
+        self._running, self._seat = False, 0
+        self.observation_space = observation_box(task.rules, task.ranks)
         self.action_space = spaces.Discrete(N_ACTIONS)
 
     def __copy__(self) -> "TrashGymEnv":
@@ -60,19 +87,37 @@ class TrashGymEnv(gymnasium.Env[Int8s, Any]):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Int8s, dict[str, Any]]:
+    ) -> tuple[Observations, dict[str, Any]]:
+        """Start a game. `options` may give the first round's `deck`, `sizes` and `first`."""
         outcome = self._learners.reset(_seeds(seed, self._learners), options)
         super().reset(seed=None if seed is None else checked_seed(seed))
-        self._running = True
-        return outcome.observations[0], self._show(outcome)
+        self._running, self._seat = True, int(self._learners.seats[0])
+        return outcome.observations[0], self._shown(_infos_of(_infos(outcome, self._learners), 0))
 
-    def step(self, action: Any) -> tuple[Int8s, float, bool, bool, dict[str, Any]]:
-        if not self._running:
-            raise InputError("No game is running. Call reset() first.")
-        outcome = self._learners.step([checked_action(action)])
-        terminated, truncated = bool(outcome.terminated[0]), bool(outcome.truncated[0])
+    def step(self, action: Any) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
+        """Play the learner's action, and the opponents' replies up to its next decision."""
+        learners = self._learners
+        if not (self._running and learners.dealt):
+            raise InputError(_NOT_RUNNING)
+        number = action if type(action) is int and 0 <= action < N_ACTIONS else checked_action(action)
+        if learners.task.reward == "outcome":
+            observation, mask, reward, terminated, truncated, illegal = learners.step_one(number)
+            info = {"action_mask": mask, "seat": self._seat, "illegal_move": illegal}
+            if learners.task.ranks is not None:
+                info["raw_observation"], observation = (
+                    observation,
+                    learners.task.ranks.encode(observation[None])[0],
+                )
+        else:
+            outcome = learners.step([number])
+            observation, info = outcome.observations[0], _infos_of(_infos(outcome, learners), 0)
+            reward, terminated, truncated = (
+                outcome.rewards.item(),
+                outcome.terminated.item(),
+                outcome.truncated.item(),
+            )
         self._running = not (terminated or truncated)
-        return outcome.observations[0], float(outcome.rewards[0]), terminated, truncated, self._show(outcome)
+        return observation, reward, terminated, truncated, self._shown(info)
 
     def action_masks(self) -> Bools:
         """The legal actions, as sb3-contrib asks for them."""
@@ -80,20 +125,27 @@ class TrashGymEnv(gymnasium.Env[Int8s, Any]):
         return mask
 
     def render(self) -> Any:
-        return _render(self._learners, 0, self.render_mode)
+        return self._render(0, self.render_mode)
 
-    def _show(self, outcome: Outcome) -> dict[str, Any]:
+    def _shown(self, info: dict[str, Any]) -> dict[str, Any]:
         if self.render_mode == "human":
             self.render()
-        return {
-            "action_mask": outcome.masks[0],
-            "seat": int(self._learners.seats[0]),
-            "illegal_move": bool(outcome.illegal[0]),
-        }
+        return info
 
 
-class TrashVectorEnv(VectorEnv[Int8s, Any, Any]):
-    """`num_envs` of `TrashGymEnv` in one compiled batch. The action after an ending is ignored."""
+class TrashVectorEnv(AgainstOpponents, VectorEnv[Observations, Any, Any]):
+    """`num_envs` of `TrashGymEnv` in one compiled batch, with the results of Gymnasium's `SyncVectorEnv`.
+
+    Make it with `gymnasium.make_vec("trash_env:Trash-v0", num_envs, ...)`.
+
+    Args:
+        num_envs: How many games.
+        render_mode: `"ansi"` or `"rgb_array"`.
+        opponent: As for `TrashGymEnv`.
+        autoreset_mode: One of Gymnasium's. By default the step after an ending only restarts the game.
+        max_episode_steps: Truncate an episode after this many of the learner's steps.
+        **settings: As for `TrashGymEnv`.
+    """
 
     metadata = {  # noqa: RUF012
         "render_modes": ["ansi", "rgb_array"],
@@ -101,12 +153,30 @@ class TrashVectorEnv(VectorEnv[Int8s, Any, Any]):
         "autoreset_mode": AutoresetMode.NEXT_STEP,
     }
 
-    def __init__(self, num_envs: int = 1, render_mode: str | None = None, **settings: Any) -> None:
+    def __init__(
+        self,
+        num_envs: int = 1,
+        render_mode: str | None = None,
+        *,
+        opponent: Opponents = "greedy",
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
+        **settings: Any,
+    ) -> None:
         self.render_mode = checked_render_mode(render_mode)
-        self._learners = _learners(num_envs, **settings)
-        self.rules = self._learners.rules
+        task = make_task(**settings)
+        self._learners = Learners(num_envs, task, find_opponents(opponent, task.rules))
+        self._opponent = _unchangeable(opponent)
+        self._autoreset = _autoreset_mode(autoreset_mode)
+        self.metadata = self.metadata | {"autoreset_mode": self._autoreset}
+        # Gymnasium takes -1 for no limit.
+        unlimited = max_episode_steps is None or max_episode_steps == -1
+        self._step_limit = (
+            None if unlimited else count_between(max_episode_steps, 1, 2**62, "max_episode_steps")
+        )
         self.num_envs = len(self._learners.states)
-        self.single_observation_space = observation_box(self.rules.players)
+        self._steps = np.zeros(self.num_envs, np.int64)
+        self.single_observation_space = observation_box(task.rules, task.ranks)
         self.single_action_space = spaces.Discrete(N_ACTIONS)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
@@ -115,39 +185,102 @@ class TrashVectorEnv(VectorEnv[Int8s, Any, Any]):
         return copy.deepcopy(self)
 
     def reset(
-        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Int8s, dict[str, Any]]:
-        """Game i gets `seed + i`, or its own entry of a list."""
-        outcome = self._learners.reset(_seeds(seed, self._learners), options)
-        super().reset(seed=seed if isinstance(seed, int) else None)
-        return outcome.observations, self._infos(outcome)
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observations, dict[str, Any]]:
+        """Game i gets `seed + i`, or its own entry of a list, where None goes on with its own sequence.
 
-    def step(self, actions: ArrayLike) -> tuple[Int8s, Floats, Bools, Bools, dict[str, Any]]:
-        outcome = self._learners.step(actions)
-        return (
-            outcome.observations,
-            outcome.rewards,
-            outcome.terminated,
-            outcome.truncated,
-            self._infos(outcome),
-        )
+        `options["reset_mask"]` chooses which games start. Other options are those of the single env.
+        """
+        which = None
+        if isinstance(options, Mapping) and "reset_mask" in options:
+            which = self._checked_reset_mask(options["reset_mask"])
+            options = {key: value for key, value in options.items() if key != "reset_mask"}
+        outcome = self._learners.reset(_seeds(seed, self._learners), options, which)
+        super().reset(seed=seed if isinstance(seed, int) else None)
+        self._steps[slice(None) if which is None else which] = 0
+        return outcome.observations, self._vector_infos(outcome, which)
+
+    def step(self, actions: ArrayLike) -> tuple[Observations, Floats, Bools, Bools, dict[str, Any]]:
+        """Play one action in each game, and the opponents' replies."""
+        learners = self._learners
+        if self._autoreset is AutoresetMode.DISABLED and learners.ended.any():
+            raise InputError(
+                f"Game {learners.ended.argmax()} has ended, and autoreset is off. Give reset a reset_mask."
+            )
+        restarts = learners.ended.copy()
+        outcome = learners.step(actions)
+        if self._step_limit is not None:
+            self._steps = np.where(restarts, 0, self._steps + 1)
+            outcome.truncated[self._steps >= self._step_limit] = True
+            learners.ended |= outcome.truncated
+        observations, infos = outcome.observations, self._vector_infos(outcome)
+        if self._autoreset is AutoresetMode.SAME_STEP and learners.ended.any():
+            observations, infos = self._restart_at_once(outcome)
+        return observations, outcome.rewards, outcome.terminated, outcome.truncated, infos
 
     def action_masks(self) -> Bools:
+        """The legal actions of every game."""
         return self._learners.masks()
 
     def render(self) -> tuple[Any, ...]:
-        return tuple(_render(self._learners, index, self.render_mode) for index in range(self.num_envs))
+        return tuple(self._render(index, self.render_mode) for index in range(self.num_envs))
 
-    def _infos(self, outcome: Outcome) -> dict[str, Any]:
-        infos = {
-            "action_mask": outcome.masks,
-            "seat": self._learners.seats.copy(),
-            "illegal_move": outcome.illegal,
+    def _restart_at_once(self, last: Outcome) -> tuple[Observations, dict[str, Any]]:
+        ended = self._learners.ended.copy()
+        final_observations = np.full(self.num_envs, None, object)
+        for game in np.flatnonzero(ended):
+            final_observations[game] = last.observations[game]
+        finals = {"final_obs": final_observations, "final_info": self._vector_infos(last, ended)}
+        first = self._learners.restart_ended()
+        self._steps[ended] = 0
+        if last.luck is not None:
+            first = first._replace(luck=np.where(ended, np.float32(0), last.luck))
+        return first.observations, self._vector_infos(first) | finals | {
+            f"_{key}": ended.copy() for key in finals
         }
-        return infos | {f"_{key}": np.ones(self.num_envs, np.bool_) for key in infos}
+
+    def _vector_infos(self, outcome: Outcome, which: Bools | None = None) -> dict[str, Any]:
+        """As Gymnasium gathers them: zero for a game that has nothing to tell, and a mask for each key."""
+        infos = _infos(outcome, self._learners)
+        if which is None:
+            return infos | {f"_{key}": np.ones(self.num_envs, np.bool_) for key in infos}
+        return {key: (rows.T * which).T for key, rows in infos.items()} | {
+            f"_{key}": which.copy() for key in infos
+        }
+
+    def _checked_reset_mask(self, mask: Any) -> Bools:
+        which = np.array(mask)
+        if which.shape != (self.num_envs,) or which.dtype != np.bool_ or not which.any():
+            raise InputError(f"reset_mask must be {self.num_envs} booleans, at least one of them True.")
+        if not self._learners.dealt and not which.all():
+            raise InputError("Not every game is running. Call reset() without reset_mask first.")
+        return which
 
 
-def _seeds(seed: int | Sequence[int] | None, learners: Learners) -> Seeds | None:
+def _infos(outcome: Outcome, learners: Learners) -> dict[str, Any]:
+    infos = {"action_mask": outcome.masks, "seat": learners.seats.copy(), "illegal_move": outcome.illegal}
+    if learners.task.ranks is not None:
+        infos["raw_observation"] = outcome.raw_observations
+    return infos if outcome.luck is None else infos | {"luck": outcome.luck}
+
+
+def _infos_of(infos: dict[str, Any], game: int) -> dict[str, Any]:
+    return {key: rows[game] if rows.ndim > 1 else rows[game].item() for key, rows in infos.items()}
+
+
+def _unchangeable(opponent: Opponents) -> Opponents:
+    """A list as a tuple, so that appending to `env.opponent` fails instead of doing nothing."""
+    return tuple(opponent) if type(opponent) is list else opponent
+
+
+def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    if isinstance(mode, AutoresetMode):
+        return mode
+    modes = {spelling: each for each in AutoresetMode for spelling in (each.name, each.value)}
+    return modes[choose(mode, modes, "autoreset_mode")]
+
+
+def _seeds(seed: int | Sequence[int | None] | None, learners: Learners) -> Seeds | None:
     count = len(learners.states)
     if seed is None and learners.dealt:
         return None
@@ -155,10 +288,7 @@ def _seeds(seed: int | Sequence[int] | None, learners: Learners) -> Seeds | None
         return np.uint64(checked_seed(seed)) + np.arange(count, dtype=np.uint64)
     if len(seed) != count:
         raise InputError(f"Expected one seed or a list of {count}, not of {len(seed)}.")
-    return np.array([checked_seed(each) for each in seed], np.uint64)
-
-
-def _render(learners: Learners, index: int, mode: str | None) -> Any:
-    if not learners.dealt:
-        raise InputError("No game is running. Call reset() first.")
-    return render_game(learners.states, index, mode)
+    own = following_seeds(learners.states) if learners.dealt else [None] * count
+    return np.array(
+        [checked_seed(own[game] if each is None else each) for game, each in enumerate(seed)], np.uint64
+    )

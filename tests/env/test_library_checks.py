@@ -55,6 +55,32 @@ def test_sb3s_check_env(rules, players):
     )
 
 
+@pytest.mark.parametrize("settings", [{"encoding": "ranks"}, {"skip_forced": True}], ids=str)
+def test_pettingzoos_checks_under_each_keyword(settings):
+    api_test(trash_env.env("family", players=3, **settings), num_cycles=200)
+    seed_test(lambda: trash_env.env("locked", **settings), num_cycles=50)
+    env = trash_env.env("school", illegal="lose", **settings)
+    state_test(env, env)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"encoding": "ranks"},
+        {"reward": "luck_free"},
+        {"reward": "regret"},
+        {"skip_forced": True},
+        {"mixed_layouts": True},
+        {"opponent": ["easy", "hard"]},
+    ],
+    ids=str,
+)
+def test_gymnasiums_and_sb3s_checks_under_each_keyword(settings):
+    env = gymnasium.make("trash_env:Trash-v0", rules="locked", layout=4, **settings)
+    check_env(env.unwrapped, skip_render_check=True)
+    pytest.importorskip("stable_baselines3.common.env_checker").check_env(env)
+
+
 @pytest.mark.skipif(not hasattr(pettingzoo, "make"), reason="this PettingZoo has no registry")
 def test_pettingzoo_makes_the_env_by_its_id():
     assert pettingzoo.make("aec", "trash_env/trash-v0", players=3).possible_agents[-1] == "player_2"

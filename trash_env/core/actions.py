@@ -8,7 +8,7 @@ import numpy as np
 
 from trash_env.errors import IllegalMove, InputError
 from trash_env.indexes import N_ACTIONS
-from trash_env.support.arrays import Int8s, Ints
+from trash_env.support.arrays import Bools, Int8s, Ints
 from trash_env.support.jit import kernel
 from trash_env.support.settings import choose
 
@@ -30,8 +30,8 @@ def checked_action(action: Any, count: int = N_ACTIONS) -> int:
     return number
 
 
-def checked_actions(actions: object, count: int, *, copy: bool = False) -> Ints:
-    """One action a game, as a contiguous int64 array. They need not be legal."""
+def checked_actions(actions: object, count: int, *, copy: bool = False, ignored: Bools | None = None) -> Ints:
+    """One action a game, as a contiguous int64 array. None need be legal, nor the `ignored` in range."""
     try:
         array = np.asarray(actions)
     except ValueError:
@@ -40,6 +40,9 @@ def checked_actions(actions: object, count: int, *, copy: bool = False) -> Ints:
         raise InputError(f"Expected {count} integer actions, not {array.dtype} of shape {array.shape}.")
     numbers = array.astype(np.int64, order="C", copy=copy)
     game = _first_out_of_range(numbers)
+    if game < count and ignored is not None:
+        numbers = np.where(ignored, 0, numbers)
+        game = _first_out_of_range(numbers)
     if game < count:
         raise InputError(f"{array[game]} (game {game}) is no action. Actions are from 0 to {N_ACTIONS - 1}.")
     return numbers

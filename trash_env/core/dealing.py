@@ -8,12 +8,13 @@ import numpy as np
 
 from trash_env.cards import RANK_BITS, RANKS, fresh_deck, parse_rank
 from trash_env.core import engine
-from trash_env.core.state import States
+from trash_env.core.seeds import LAYOUT_SIZE, NEXT_GAME, below, derive
+from trash_env.core.state import State, States
 from trash_env.errors import InputError
-from trash_env.indexes import SIZE
+from trash_env.indexes import OVER, SIZE
 from trash_env.rules import Rules
 from trash_env.support.arrays import Int8s, Seeds
-from trash_env.support.jit import kernel
+from trash_env.support.jit import kernel, subroutine
 from trash_env.support.settings import choose, count_between
 
 OPTIONS = ("deck", "sizes", "first")
@@ -44,7 +45,7 @@ def checked_options(rules: Rules, options: Mapping[str, Any] | None) -> dict[str
         for rank, copies in enumerate(rules.copies):
             if counts[rank] != copies:
                 raise InputError(
-                    f"deck must list all {sum(rules.copies)} cards of the table, top first. It has "
+                    f"deck must list all {sum(rules.copies)} cards of the game, top first. It has "
                     f"{len(ranks)}, with {counts[rank]} of {RANKS[rank]} instead of {copies}."
                 )
         given["deck"] = [RANKS[rank] for rank in ranks]
@@ -52,11 +53,22 @@ def checked_options(rules: Rules, options: Mapping[str, Any] | None) -> dict[str
 
 
 def start_games(
-    states: States, rules: Rules, seeds: Seeds | None, options: Mapping[str, Any] | None = None
+    states: States,
+    rules: Rules,
+    seeds: Seeds | None,
+    options: Mapping[str, Any] | None = None,
+    *,
+    mixed_layouts: bool = False,
 ) -> None:
-    """Deal every game up to its first decision. Without `seeds`, each follows on from its last game."""
+    """Deal every game up to its first decision. Without `seeds`, each follows on from its last game.
+
+    With `mixed_layouts` each game draws one size for all its layouts, unless the options give `sizes`.
+    """
     chosen = checked_options(rules, options)
     sizes = np.tile(np.array(chosen.get("sizes", []), np.int8), (len(states), 1))
+    if mixed_layouts and "sizes" not in chosen:
+        seeds = following_seeds(states) if seeds is None else seeds
+        sizes = np.repeat(_drawn_sizes(seeds, rules.layout), rules.players, axis=1)
     deck = np.array(with_suits(map(RANKS.index, chosen["deck"]), rules) if "deck" in chosen else [], np.int8)
     deal_games(
         states, np.empty(0, np.uint64) if seeds is None else seeds, sizes, chosen.get("first", 0), deck
@@ -87,6 +99,39 @@ def deal_games(states: States, seeds: Seeds, sizes: Int8s, first: int, deck: Int
                 game.cards[position] = deck[position]
             engine.deal(game)
         engine.settle(game)
+
+
+@kernel
+def following_seeds(states: States) -> Seeds:
+    """The seed that each game's next game would have."""
+    seeds = np.empty(len(states), np.uint64)
+    for index in range(len(states)):
+        seeds[index] = derive(states[index].seed, NEXT_GAME)
+    return seeds
+
+
+@kernel
+def _drawn_sizes(seeds: Seeds, layout: int) -> Int8s:
+    sizes = np.empty((len(seeds), 1), np.int8)
+    for index in range(len(seeds)):
+        sizes[index, 0] = 1 + below(derive(seeds[index], LAYOUT_SIZE), layout)
+    return sizes
+
+
+@subroutine
+def skip_to_first_choice(game: State, spare: States) -> None:
+    """`play_to_choice` after a deal. A game that would end with no choice at all stays where it is."""
+    spare[0] = game
+    engine.play_to_choice(spare[0])
+    if spare[0].phase != OVER:
+        engine.play_to_choice(game)
+
+
+@kernel
+def skip_to_first_choices(states: States) -> None:
+    spare = states[:1].copy()
+    for index in range(len(states)):
+        skip_to_first_choice(states[index], spare)
 
 
 def _items(value: object, what: str) -> list[Any]:

@@ -112,6 +112,12 @@ def legal_bits(game: State) -> int:
 
 
 @inlined
+def is_choice(bits: int) -> bool:
+    """Whether a set of legal actions has more than one."""
+    return bits & (bits - 1) != 0
+
+
+@inlined
 def next_card(game: State) -> int:
     """The card that is about to be seen."""
     if game.phase == REVEAL:
@@ -250,6 +256,13 @@ def play(game: State, action: int) -> None:
     decide(game, action)
     while is_forced(game.phase):
         advance(game)
+
+
+@subroutine
+def play_to_choice(game: State) -> None:
+    """Play on until someone has more than one legal action, or the game is over."""
+    while game.phase != OVER and not is_choice(legal_bits(game)):
+        play(game, lowest_bit(legal_bits(game)))
 
 
 @subroutine

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trash_env.core.seeds import HIDDEN_CARDS, NEXT_GAME, derive, shuffle
+from trash_env.core.seeds import HIDDEN_CARDS, derive, shuffle
 from trash_env.core.state import MAX_CARDS, State, States
 from trash_env.rules import MAX_SLOTS
 from trash_env.support.arrays import Int8s, Seeds
@@ -14,15 +14,6 @@ def determinise_games(states: States, seeds: Seeds) -> None:
     hidden = np.empty(MAX_CARDS, np.int8)
     for index in range(len(states)):
         determinise(states[index], seeds[index], hidden)
-
-
-@kernel
-def following_seeds(states: States) -> Seeds:
-    """The seed that each game's next game would have."""
-    seeds = np.empty(len(states), np.uint64)
-    for index in range(len(states)):
-        seeds[index] = derive(states[index].seed, NEXT_GAME)
-    return seeds
 
 
 @subroutine

@@ -14,74 +14,95 @@ from trash_env.core.seeds import LEARNER_SEAT, below, derive
 from trash_env.core.state import NOBODY, State, States, new_states
 from trash_env.errors import InputError
 from trash_env.indexes import DRAW, N_ACTIONS, OVER
-from trash_env.opponents.seating import CALLER, play_policies
+from trash_env.opponents.rewards import play_with_luck, regrets
+from trash_env.opponents.seating import CALLER, MAX_POLICIES, NO_ACTION, play_policies
+from trash_env.opponents.task import Task
 from trash_env.policy import Policy
-from trash_env.rules import Rules
 from trash_env.support.arrays import Bools, Doubles, Floats, Int8s, Ints, Seeds
 from trash_env.support.jit import inlined, kernel
-from trash_env.support.settings import count_between
 
 
 class Outcome(NamedTuple):
     """Fresh arrays with a row for each game."""
 
-    observations: Int8s
+    observations: NDArray[Any]
+    """In the task's encoding."""
     masks: Int8s
     rewards: Floats
     terminated: Bools
     truncated: Bools
     illegal: Bools
+    raw_observations: Int8s
+    luck: Floats | None
+    """What the luck-free reward has taken off the outcome."""
 
 
 class Learners:
-    """Each game draws the learner's seat, unless it is fixed, and one of `opponents` for each other seat."""
+    """Each game draws the learner's seat, unless it is fixed, and an opponent for each other seat."""
 
-    def __init__(
-        self,
-        games: int,
-        rules: Rules,
-        opponents: Sequence[Policy],
-        seat: int | None,
-        loses: bool,
-        max_turns: int,
-    ) -> None:
-        self.rules = rules
-        self.opponents = list(opponents)
-        self.states = new_states(games, rules, max_turns)
+    def __init__(self, games: int, task: Task, opponents: Sequence[Policy]) -> None:
+        self.task, self.rules = task, task.rules
+        self.states = new_states(games, task.rules, task.max_turns)
         count = len(self.states)
+        self.opponents = list(opponents)
+        """New games draw from these, apart from the last `_leaving`, who only finish their games."""
         self.seats = np.zeros(count, np.int8)
+        self.ended = np.zeros(count, np.bool_)
+        """Where the last outcome was the end of an episode."""
         self.dealt = False
-        self._fixed_seat = NOBODY if seat is None else count_between(seat, 0, rules.players - 1, "seat")
-        self._loses = loses
-        self._seating = np.zeros((count, rules.players), np.int8)
+        self._leaving = 0
+        self._seating = np.zeros((count, task.rules.players), np.int8)
         self._legal = np.zeros(count, np.int64)
         self._scores = np.zeros(count)
-        self._ended = np.zeros(count, np.bool_)
+        self._unpaid_luck = np.zeros(count)
 
-    def mix_layouts(self) -> None:
-        """Spread the games evenly over every size of layout, from the next deal on."""
+    def change_opponents(self, opponents: Sequence[Policy]) -> None:
+        """From each game's next episode on."""
+        seated = (self._seating != CALLER) & ~self.ended[:, None] & self.dealt
+        staying, places = np.unique(self._seating[seated], return_inverse=True)
+        if len(opponents) + len(staying) > MAX_POLICIES:
+            raise InputError(f"At most {MAX_POLICIES} opponents can play, with those whose games go on.")
+        self._seating[self._seating != CALLER] = 0
+        self._seating[seated] = len(opponents) + places
+        self.opponents = [*opponents, *(self.opponents[index] for index in staying)]
+        self._leaving = len(staying)
+
+    def fix_layouts_by_game(self) -> None:
+        """Spread the games evenly over every size of layout, each keeping its size for all episodes."""
         self.states["layout"] = self.rules.layout - np.arange(len(self.states)) % self.rules.layout
 
-    def reset(self, seeds: Seeds | None, options: Mapping[str, Any] | None = None) -> Outcome:
-        start_games(self.states, self.rules, seeds, options)
-        everyone = np.ones(len(self.states), np.bool_)
-        return self._seat_and_play(everyone)
+    def reset(
+        self, seeds: Seeds | None, options: Mapping[str, Any] | None = None, which: Bools | None = None
+    ) -> Outcome:
+        """Start every game, or those of `which`. Without `seeds`, each follows on from its last game."""
+        new = np.ones(len(self.states), np.bool_) if which is None else which
+        self._deal(new, None if seeds is None else seeds[new], options)
+        return self._play_on(np.full(len(new), NO_ACTION), new, moved=np.zeros_like(new))
 
     def step(self, actions: ArrayLike) -> Outcome:
-        """Play the learners' actions and the replies. A game that ended last time restarts instead."""
+        """Play the learners' actions and the replies. A game whose episode has ended restarts instead."""
         if not self.dealt:
             raise InputError("No game is running. Call reset() first.")
-        chosen = checked_actions(actions, len(self.states))
-        if not self._loses:
-            refuse_illegal(chosen, np.where(self._ended, -1, self._legal))
-        _move_or_restart(self.states, self.seats, self._legal, self._ended, chosen)
-        return self._seat_and_play(self._ended.copy())
+        task, new = self.task, self.ended.copy()
+        chosen = checked_actions(actions, len(new), ignored=new)
+        if not task.loses_on_illegal:
+            refuse_illegal(chosen, np.where(new, -1, self._legal))
+        regret = None
+        if task.values is not None and task.reward == "regret":
+            regret = regrets(
+                self.states, np.where(new, 1 << chosen, self._legal), chosen, task.values, self.rules.players
+            )
+        if task.mixed_layouts:
+            self._deal(new, None, None)
+        playable = _forfeit_or_restart(
+            self.states, self.seats, self._legal, new, not task.mixed_layouts, chosen
+        )
+        outcome = self._play_on(playable, new, moved=~new)
+        return outcome if regret is None else outcome._replace(rewards=(0.0 - regret).astype(np.float32))
 
     def restart_ended(self) -> Outcome:
-        """Restart the games that have ended, without a move in the others."""
-        _move_or_restart(self.states, self.seats, self._legal, self._ended, np.empty(0, np.int64))
-        # A game that is over unseen must stay so, for its learner's next step to return the ending.
-        return self._seat_and_play(self._ended | (self.states["phase"] == OVER))
+        """Restart the games whose episodes have ended, without a move in the others."""
+        return self.reset(None, which=self.ended.copy())
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """All that changes besides `states`, for a checkpoint to read and write in place."""
@@ -90,41 +111,89 @@ class Learners:
             "seating": self._seating,
             "legal": self._legal,
             "scores": self._scores,
-            "ended": self._ended,
+            "ended": self.ended,
+            "unpaid_luck": self._unpaid_luck,
         }
 
     def masks(self) -> Bools:
         return (self._legal[:, None] >> np.arange(N_ACTIONS) & 1).astype(np.bool_)
 
-    def _seat_and_play(self, new: Bools) -> Outcome:
-        _seat(self.states, new, self._fixed_seat, len(self.opponents), self.seats, self._seating)
+    def _deal(self, new: Bools, seeds: Seeds | None, options: Mapping[str, Any] | None) -> None:
+        fresh = self.states[new]
+        start_games(fresh, self.rules, seeds, options, mixed_layouts=self.task.mixed_layouts)
+        self.states[new] = fresh
+
+    def _play_on(self, actions: Ints, new: Bools, moved: Bools) -> Outcome:
+        """Seat the `new` games, play `actions` and the replies, and pay the learners who have `moved`."""
+        task, count, luck = self.task, len(self.states), None
+        _seat(self.states, new, task.seat, len(self.opponents) - self._leaving, self.seats, self._seating)
         # If an opponent raises, its games stay on its move, and only a reset may follow.
         self.dealt = False
-        play_policies(self.states, self._seating, self.opponents, ["the opponent"] * len(self.opponents))
+        if task.values is not None and task.reward == "luck_free":
+            self._unpaid_luck[new] = 0
+            self._unpaid_luck += play_with_luck(
+                self.states, actions, self._seating, self.opponents, task.skip_forced, task.values
+            )
+            # The luck of the cards before the learner's first move is paid with that move.
+            luck = np.where(moved, self._unpaid_luck, 0).astype(np.float32)
+            self._unpaid_luck[moved] = 0
+        else:
+            names = ["the opponent"] * len(self.opponents)
+            play_policies(
+                self.states, self._seating, self.opponents, names, actions, skip_forced=task.skip_forced
+            )
         self.dealt = True
-        count = len(self.states)
-        outcome = Outcome(
-            *empty_decisions(count, self.rules.players),
-            np.empty(count, np.float32),
-            *np.empty((3, count), np.bool_),
+        seen, masks = empty_decisions(count, self.rules.players)
+        rewards, flags = np.zeros(count, np.float32), np.zeros((3, count), np.bool_)
+        _report(
+            self.states,
+            self.seats,
+            new,
+            moved,
+            self._legal,
+            self._scores,
+            self.ended,
+            seen,
+            masks,
+            rewards,
+            flags,
         )
-        _report(self.states, self.seats, new, self._legal, self._scores, self._ended, *outcome)
-        return outcome
+        encoded = seen if task.ranks is None else task.ranks.encode(seen)
+        return Outcome(
+            encoded,
+            masks,
+            rewards if luck is None else rewards - luck,
+            flags[0],
+            flags[1],
+            flags[2],
+            seen,
+            luck,
+        )
+
+
+@inlined
+def offered_bits(game: State) -> int:
+    """The learner's legal actions. A game that is over before its first move offers the draw."""
+    return 1 << DRAW if game.phase == OVER else engine.legal_bits(game)
 
 
 @kernel
-def _move_or_restart(states: States, seats: Int8s, legal: Ints, ended: Bools, actions: Ints) -> None:
+def _forfeit_or_restart(
+    states: States, seats: Int8s, legal: Ints, ended: Bools, deals: bool, actions: Ints
+) -> Ints:
+    """Returns the actions that are still to be played, and NO_ACTION for the other games."""
+    playable = np.full(len(states), NO_ACTION)
     for index in range(len(states)):
         game = states[index]
         if ended[index]:
-            engine.start_next_game(game)
-            engine.settle(game)
-        elif not len(actions):
-            continue
+            if deals:
+                engine.start_next_game(game)
+                engine.settle(game)
         elif not legal[index] >> actions[index] & 1:
             engine.forfeit(game, seats[index])
         elif game.phase != OVER:
-            engine.play(game, actions[index])
+            playable[index] = actions[index]
+    return playable
 
 
 @inlined
@@ -147,26 +216,25 @@ def _report(
     states: States,
     seats: Int8s,
     new: Bools,
+    moved: Bools,
     legal: Ints,
     scores: Doubles,
     ended: Bools,
     observations: Int8s,
     masks: Int8s,
     rewards: Floats,
-    terminated: Bools,
-    truncated: Bools,
-    illegal: Bools,
+    flags: Bools,
 ) -> None:
+    """The rows of `flags` are terminated, truncated and illegal."""
     for index in range(len(states)):
         game = states[index]
-        # A game that is over before the learner's first move offers the draw, and ends at the next step.
-        ended[index] = game.phase == OVER and not new[index]
-        score = 0.0 if new[index] else engine.score(game, seats[index])
-        rewards[index] = 0.0 if new[index] else score - scores[index]
-        scores[index] = score
-        truncated[index] = ended[index] and game.truncated
-        terminated[index] = ended[index] and not game.truncated
-        illegal[index] = game.offender != NOBODY
-        bits = legal[index] = 1 << DRAW if game.phase == OVER else engine.legal_bits(game)
+        if new[index]:
+            scores[index], ended[index] = 0.0, False
+        elif moved[index]:
+            score, over = engine.score(game, seats[index]), game.phase == OVER
+            rewards[index], scores[index], ended[index] = score - scores[index], score, over
+            flags[0, index], flags[1, index] = over and not game.truncated, over and game.truncated
+            flags[2, index] = game.offender != NOBODY
+        bits = legal[index] = offered_bits(game)
         write_observation(game, seats[index], observations, index)
         write_mask(bits, masks, index)

@@ -10,11 +10,11 @@ from trash_env.core.observation import empty_decisions, write_decision, write_ma
 from trash_env.core.seeds import NOISE, derive
 from trash_env.core.state import State, States
 from trash_env.indexes import OPEN, OVER
-from trash_env.policy import Policy, ask
-from trash_env.support.arrays import Int8s, Ints, Seeds
-from trash_env.support.jit import inlined, kernel
+from trash_env.policy import Policy, ask, is_built_in
+from trash_env.support.arrays import Bools, Int8s, Ints, Seeds
+from trash_env.support.jit import inlined, kernel, subroutine
 
-CALLER = -1
+CALLER = NO_ACTION = -1
 MAX_POLICIES = 127  # a seating is int8
 
 
@@ -29,11 +29,21 @@ class _Questions(NamedTuple):
     noise: Seeds
 
 
-def play_policies(states: States, seating: Int8s, policies: Sequence[Policy], names: Sequence[str]) -> None:
+def play_policies(
+    states: States,
+    seating: Int8s,
+    policies: Sequence[Policy],
+    names: Sequence[str],
+    first_actions: Ints | None = None,
+    *,
+    skip_forced: bool = False,
+) -> None:
     """Play on until every game is over or waits for the caller.
 
-    `seating[game, seat]` is an index into `policies`, or CALLER.
+    `seating[game, seat]` is an index into `policies`, or CALLER. `first_actions` are the caller's, or
+    NO_ACTION. With `skip_forced` a game waits for the caller only where there is a choice.
     """
+    skips = who_skips(policies, skip_forced)
     capacity, players = seating.shape
     rows = capacity * len(policies)
     asked = _Questions(
@@ -43,8 +53,9 @@ def play_policies(states: States, seating: Int8s, policies: Sequence[Policy], na
         np.empty(rows, np.int64),
         np.empty(rows, np.uint64),
     )
-    games, actions = np.arange(capacity), np.empty(0, np.int64)
-    while _play_and_ask(states, seating, games, actions, *asked):
+    games = np.arange(capacity)
+    actions = np.full(capacity, NO_ACTION) if first_actions is None else first_actions
+    while _play_and_ask(states, seating, skips, games, actions, *asked):
         waiting, answers = [], []
         for index, count in enumerate(asked.counts.tolist()):
             if count:
@@ -56,6 +67,23 @@ def play_policies(states: States, seating: Int8s, policies: Sequence[Policy], na
         games, actions = np.concatenate(waiting), np.concatenate(answers)
         if len(waiting) > 1:
             _sort_by_game(games, actions, capacity)
+
+
+def who_skips(policies: Sequence[Policy], caller_skips: bool) -> Bools:
+    """Who need not be asked where one action is legal: each policy, then the caller at index CALLER."""
+    return np.array([*map(is_built_in, policies), caller_skips], np.bool_)
+
+
+@subroutine
+def play_until_asked(game: State, action: int, seating: Int8s, index: int, skips: Bools) -> None:
+    """Play `action`, unless it is NO_ACTION, and then every decision for which nobody need be asked."""
+    while True:
+        if action != NO_ACTION:
+            engine.play(game, action)
+        bits = engine.legal_bits(game)
+        if game.phase == OVER or engine.is_choice(bits) or not skips[seating[index, game.seat]]:
+            return
+        action = engine.lowest_bit(bits)
 
 
 @inlined
@@ -82,6 +110,7 @@ def _sort_by_game(games: Ints, actions: Ints, capacity: int) -> None:
 def _play_and_ask(
     states: States,
     seating: Int8s,
+    skips: Bools,
     games: Ints,
     actions: Ints,
     counts: Ints,
@@ -95,8 +124,7 @@ def _play_and_ask(
     for position in range(len(games)):
         index = games[position]
         game = states[index]
-        if len(actions):
-            engine.play(game, actions[position])
+        play_until_asked(game, actions[position], seating, index, skips)
         policy = seating[index, game.seat]
         if game.phase != OVER and policy != CALLER:
             row = policy * len(states) + counts[policy]

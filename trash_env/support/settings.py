@@ -9,9 +9,10 @@ from collections.abc import Collection, Iterable, Mapping
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
+import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
-from trash_env.errors import InputError
+from trash_env.errors import InputError, UnknownKeyword
 
 _MOST_LISTED = 30
 _NUMBER = re.compile(r"[+-]?[0-9][0-9_]{0,40}(\.[0-9]{0,20})?([eE]\+?[0-9]{1,2})?")
@@ -69,6 +70,23 @@ def named(entries: Mapping[Any, Any], keys: Collection[str]) -> dict[str, Any]:
             raise InputError(f"The key {key!r} is given twice.")
         spelt[key] = value
     return spelt
+
+
+def keywords(given: Mapping[str, Any], known: Collection[str]) -> dict[str, Any]:
+    """`named`, for the keywords of a call."""
+    for typed in given:
+        try:
+            choose(typed, known, "key")
+        except InputError as error:
+            # In Python's own words too, which is what those who try a keyword look for.
+            raise UnknownKeyword(f"{error} (Got an unexpected keyword argument {typed!r}.)") from None
+    return named(given, known)
+
+
+def switch(value: object, what: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{what} must be True or False, not {reprlib.repr(value)}.")
+    return bool(value)
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:

@@ -25,8 +25,8 @@ from trash_agents.training.trainer import (
     under,
 )
 from trash_agents.training.vec_env import TrashVecEnv
-from trash_env.core.state import DEFAULT_MAX_TURNS
 from trash_env.opponents.learners import Learners
+from trash_env.opponents.task import make_task
 from trash_env.rules import make_rules
 from trash_env.support.arrays import Floats
 from trash_env.support.settings import canonical
@@ -59,9 +59,9 @@ class PpoTrainer:
         episode = (
             make_rules(self.rules, shrink=False, rounds_to_win=None) if settings.one_round else self.rules
         )
-        self.learners = Learners(settings.games, episode, [], None, loses=False, max_turns=DEFAULT_MAX_TURNS)
+        self.learners = Learners(settings.games, make_task(episode, illegal="raise"), [])
         if settings.one_round and self.rules.shrink:
-            self.learners.mix_layouts()
+            self.learners.fix_layouts_by_game()
 
         self._learning_rate = settings.learning_rate
         self._seed_generators(0, 0)

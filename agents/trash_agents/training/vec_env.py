@@ -7,9 +7,9 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv
 
 from trash_env.core.seeds import game_seeds
+from trash_env.encoding import observation_box
 from trash_env.indexes import N_ACTIONS
 from trash_env.opponents.learners import Learners
-from trash_env.single_seat import observation_box
 from trash_env.support.arrays import Bools, Floats, Int8s, Ints
 
 
@@ -23,7 +23,7 @@ class TrashVecEnv(VecEnv):
         self._first_seeds = game_seeds(seed, len(learners.states))
         self._actions: Ints = np.empty(0, np.int64)
         super().__init__(
-            len(learners.states), observation_box(learners.rules.players), spaces.Discrete(N_ACTIONS)
+            len(learners.states), observation_box(learners.rules, None), spaces.Discrete(N_ACTIONS)
         )
 
     def reset(self) -> Int8s:

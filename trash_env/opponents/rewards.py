@@ -1,0 +1,78 @@
+"""The rewards that an oracle's values give: the regret of a move, and the luck of the cards."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from trash_env.core.branches import step_to_stop
+from trash_env.core.games import movers, phases
+from trash_env.core.state import States, is_chance, is_decision
+from trash_env.core.values import ValueFunction, action_values_of, card_luck
+from trash_env.indexes import OVER
+from trash_env.opponents.seating import CALLER, NO_ACTION, decisions_in, who_skips
+from trash_env.policy import Policy, ask
+from trash_env.support.arrays import Doubles, Int8s, Ints
+
+POINTS = 100.0
+"""In a sure win."""
+
+
+def regrets(states: States, legal_bits: Ints, actions: Ints, values: ValueFunction, players: int) -> Doubles:
+    """What each mover's action gives away against the best one: in points, or in a lone player's turns.
+
+    An illegal action gives away the whole chance of winning, or `max_turns`.
+    """
+    found = np.zeros(len(states))
+    games = np.flatnonzero(is_decision(phases(states)) & (legal_bits != 1 << actions))
+    if len(games):
+        worth = action_values_of(states[games], values, players)
+        best, chosen = np.nanmax(worth, axis=1), worth[np.arange(len(games)), actions[games]]
+        if players == 1:
+            found[games] = np.where(np.isnan(chosen), states["max_turns"][games], best - chosen)
+        else:
+            found[games] = POINTS * (best - np.nan_to_num(chosen))
+    return found
+
+
+def play_with_luck(
+    states: States,
+    actions: Ints,
+    seating: Int8s,
+    opponents: Sequence[Policy],
+    skip_forced: bool,
+    values: ValueFunction,
+) -> Doubles:
+    """Play `actions`, but for NO_ACTION, and go on as `play_policies` does, a card at a time.
+
+    Returns the luck of the caller's seat in each game, in the units of the outcome's reward.
+    """
+    players, skips = seating.shape[1], who_skips(opponents, skip_forced)
+    games = np.flatnonzero(phases(states) != OVER)
+    actions, before_cards, whose_cards = actions[games], [], []
+    while len(games):
+        going = states[games]
+        waiting = np.flatnonzero(is_decision(phases(going)) & (actions == NO_ACTION))
+        seen, masks, legal, noise = decisions_in(going, waiting, players)
+        deciders = seating[games[waiting], movers(going)[waiting]]
+        asked = (legal & (legal - 1) != 0) | ~skips[deciders]
+        actions[waiting] = np.where(asked, NO_ACTION, masks.argmax(axis=1))
+        for index in np.unique(deciders[asked & (deciders != CALLER)]).tolist():
+            rows = asked & (deciders == index)
+            actions[waiting[rows]] = ask(
+                opponents[index], seen[rows], masks[rows], legal[rows], noise[rows], "the opponent"
+            )
+        cards = is_chance(phases(going))
+        before_cards.append(going[cards])
+        whose_cards.append(games[cards])
+        moving = cards | (actions != NO_ACTION)
+        games, going = games[moving], going[moving]
+        step_to_stop(going, actions[moving], False)
+        states[games] = going
+        games = games[phases(going) != OVER]
+        actions = np.full(len(games), NO_ACTION)
+    if not any(map(len, whose_cards)):
+        return np.zeros(len(states))
+    # All cards at once, since a call of the value function costs far more than a row.
+    owners = np.concatenate(whose_cards)
+    luck = card_luck(np.concatenate(before_cards), values, players)[seating[owners] == CALLER]
+    return np.bincount(owners, luck, len(states)) * (players / (players - 1) if players > 1 else 1)
