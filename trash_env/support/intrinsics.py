@@ -11,7 +11,7 @@ from numba.extending import intrinsic
 _BYTE, _INT64 = ir.IntType(8), ir.IntType(64)
 
 
-def _intrinsic(define: Callable[..., Any]) -> Any:
+def typed_intrinsic(define: Callable[..., Any]) -> Any:
     return intrinsic(prefer_literal=True)(define)
 
 
@@ -19,7 +19,7 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: An
     return builder.gep(context.make_array(array_type)(context, builder, array).data, [offset])
 
 
-@_intrinsic
+@typed_intrinsic
 def copy_bytes(_: Any, target: Any, target_at: Any, source: Any, source_at: Any, count: Any) -> Any:
     """memcpy between contiguous int8 arrays, at flat offsets. numba would copy byte by byte."""
 
@@ -30,7 +30,7 @@ def copy_bytes(_: Any, target: Any, target_at: Any, source: Any, source_at: Any,
     return numba.void(target, numba.intp, source, numba.intp, numba.intp), generate
 
 
-@_intrinsic
+@typed_intrinsic
 def nonzero_bits(_: Any, source: Any, source_at: Any, count: Any) -> Any:
     """A bit for each of `count` bytes, a constant, that is not zero: one vector comparison."""
     if not isinstance(count, numba.types.IntegerLiteral):
@@ -45,7 +45,7 @@ def nonzero_bits(_: Any, source: Any, source_at: Any, count: Any) -> Any:
     return numba.int64(source, numba.intp, count), generate
 
 
-@_intrinsic
+@typed_intrinsic
 def non_negative(_: Any, number: Any) -> Any:
     """The number, with a promise that it is not negative. numba then drops its test for a negative index."""
 

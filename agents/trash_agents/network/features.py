@@ -10,6 +10,7 @@ import numpy as np
 
 from trash_env.cards import N_RANKS
 from trash_env.core.observation import can_use_slot
+from trash_env.core.seats import seats_after
 from trash_env.indexes import (
     AT_PHASE,
     AT_RESTOCK,
@@ -36,6 +37,7 @@ from trash_env.indexes import (
 )
 from trash_env.rules import MAX_PLAYERS, MAX_SLOTS, Rules
 from trash_env.support.arrays import Floats, Int8s, Ints
+from trash_env.support.intrinsics import non_negative
 from trash_env.support.jit import inlined, kernel
 
 # A seat's features: these numbers, three one-hot groups, then four histograms over the count of copies.
@@ -52,6 +54,8 @@ PREVIOUS_USES, NEXT_USES, RIVALS_USING, IS_EMPTY, BY_COPIES = range(5)
 
 # Scales that bring each feature to about 1.
 USEFUL_SCALE, WILD_SCALE, RANK_SCALE = 3.0, 8.0, 0.5
+# By a set of slots, as bits.
+_SCALED_COUNTS = np.array([RANK_SCALE * slots.bit_count() for slots in range(1 << MAX_SLOTS)], np.float32)
 
 PHASE_COLUMNS = np.zeros((STARTER + 1, len(PHASE_GROUPS)), np.float32)
 for _column, _phases in enumerate(PHASE_GROUPS):
@@ -88,7 +92,7 @@ class FeatureSpec(NamedTuple):
 def seat_features(observations: Int8s, spec: FeatureSpec, learners: Ints | None = None) -> Floats:
     """Rows by seats by features. `learners` is the learner's seat in each row; by default, the observer."""
     out = np.zeros((len(observations), spec.players, spec.seat_width), np.float32)
-    _describe_seats(
+    describe_seats(
         observations, np.zeros(len(out), np.int64) if learners is None else learners, *spec[1:], out
     )
     return out
@@ -97,13 +101,13 @@ def seat_features(observations: Int8s, spec: FeatureSpec, learners: Ints | None 
 def slot_features(observations: Int8s, spec: FeatureSpec) -> Floats:
     """Rows by slots by features."""
     out = np.zeros((len(observations), MAX_SLOTS, spec.slot_width), np.float32)
-    _describe_slots(observations, spec.players, spec.locked_wilds, spec.full_rank, spec.bins, out)
+    describe_slots(observations, spec.players, spec.locked_wilds, spec.full_rank, spec.bins, out)
     return out
 
 
 @inlined
 def _usable_slots(observations: Int8s, row: int, seat: int, locked_wilds: bool) -> int:
-    start, bits = AT_SEATS + seat * SEAT_WIDTH, 0
+    start, bits = non_negative(AT_SEATS + seat * SEAT_WIDTH), 0
     for slot in range(MAX_SLOTS):
         bits |= can_use_slot(observations[row, start + slot], locked_wilds) << slot
     return bits if observations[row, start + STANDING] == PLAYING else 0
@@ -119,11 +123,18 @@ def _hidden_copies(observations: Int8s, row: int, rank: int) -> int:
 def _bin(copies: int, full_rank: int, bins: int) -> int:
     """The count itself, or in proportion where the game has other packs than the network was trained on."""
     last = bins - 1
-    return min(copies if full_rank == last else (copies * last + full_rank // 2) // full_rank, last)
+    if full_rank != last:
+        copies = (copies * last + full_rank // 2) // full_rank
+    return non_negative(min(copies, last))
+
+
+@inlined
+def _cell(histogram: int, each: int, bins: int) -> int:
+    return non_negative(HISTOGRAMS + histogram * bins + each)
 
 
 @kernel
-def _describe_seats(
+def describe_seats(
     observations: Int8s,
     learners: Ints,
     cards: int,
@@ -134,35 +145,41 @@ def _describe_seats(
     bins: int,
     out: Floats,
 ) -> None:
-    players = out.shape[1]
+    """`seat_features` into `out`, which holds zeros and may have rows and columns to spare."""
+    players, bins = out.shape[1], non_negative(bins)
     usable, copies = np.empty(players, np.int64), np.empty(N_RANKS, np.int64)
-    for row in range(len(out)):
+    slots_in_bin = np.empty(bins, np.int64)
+    for row in range(len(observations)):
         hidden = hidden_wilds = 0
         for rank in range(N_RANKS):
             copies[rank] = _hidden_copies(observations, row, rank)
             hidden += copies[rank]
             hidden_wilds += copies[rank] * (wilds >> rank & 1)
+        for each in range(bins):
+            slots_in_bin[each] = 0
+        for slot in range(MAX_SLOTS):
+            slots_in_bin[_bin(copies[slot], full_rank, bins)] |= 1 << slot
         for seat in range(players):
             usable[seat] = _usable_slots(observations, row, seat, locked_wilds)
         phase, winner = min(max(observations[row, AT_PHASE], 0), STARTER), observations[row, AT_WINNER]
         top = observations[row, AT_TOP] - 1
         on_offer = 1 << top if phase == TURN and 0 <= top < N_RANKS else 0
         for seat in range(players):
-            start = AT_SEATS + seat * SEAT_WIDTH
-            previous = usable[seat - 1] if players > 1 else 0
-            following = usable[(seat + 1) % players] if players > 1 else 0
+            start, uses = non_negative(AT_SEATS + seat * SEAT_WIDTH), usable[seat]
+            previous = uses & usable[seat - 1] if players > 1 else 0
+            following = uses & usable[seats_after(seat, 1, players)] if players > 1 else 0
             takes_wilds = not (ace_finish and observations[row, start + SIZE] == 1)
             useful, has_empty = hidden_wilds * takes_wilds, False
             for slot in range(MAX_SLOTS):
-                uses = usable[seat] >> slot & 1
-                useful += uses * copies[slot]
+                useful += (uses >> slot & 1) * copies[slot]
                 has_empty |= observations[row, start + slot] == EMPTY
-                at, weight = HISTOGRAMS + _bin(copies[slot], full_rank, bins), np.float32(RANK_SCALE * uses)
-                out[row, seat, at + USABLE * bins] += weight
-                out[row, seat, at + ALSO_PREVIOUS * bins] += weight * np.float32(previous >> slot & 1)
-                out[row, seat, at + ALSO_NEXT * bins] += weight * np.float32(following >> slot & 1)
-            if on_offer & usable[0] & usable[seat]:
-                out[row, seat, HISTOGRAMS + ON_TOP * bins + _bin(copies[top], full_rank, bins)] = 1
+            for each in range(bins):
+                slots = non_negative(slots_in_bin[each])
+                out[row, seat, _cell(USABLE, each, bins)] = _SCALED_COUNTS[slots & uses]
+                out[row, seat, _cell(ALSO_PREVIOUS, each, bins)] = _SCALED_COUNTS[slots & previous]
+                out[row, seat, _cell(ALSO_NEXT, each, bins)] = _SCALED_COUNTS[slots & following]
+            if on_offer & usable[0] & uses:
+                out[row, seat, _cell(ON_TOP, _bin(copies[top], full_rank, bins), bins)] = 1
             open_slots = min(max(observations[row, start + OPEN], 0), MAX_SLOTS)
             out[row, seat, USEFUL_SHARE] = USEFUL_SCALE * useful / max(hidden, 1)
             out[row, seat, WILD_SHARE] = WILD_SCALE * hidden_wilds * takes_wilds / max(hidden, 1)
@@ -184,10 +201,11 @@ def _describe_seats(
 
 
 @kernel
-def _describe_slots(
+def describe_slots(
     observations: Int8s, players: int, locked_wilds: bool, full_rank: int, bins: int, out: Floats
 ) -> None:
-    for row in range(len(out)):
+    """`slot_features` into `out`, as `describe_seats`."""
+    for row in range(len(observations)):
         for seat in range(1, players):
             usable = _usable_slots(observations, row, seat, locked_wilds)
             for slot in range(MAX_SLOTS):

@@ -10,7 +10,7 @@ from trash_env.rules import Rules
 
 # A lone player's values are turns, and a network likes numbers near 1.
 ROUND_TURNS = 10.0
-_CERTAIN = 30.0
+CERTAIN = 30.0
 
 
 class Mlp(Layers):
@@ -72,7 +72,7 @@ class LookaheadNetwork(Layers):
         out = self.linear("round.out", self.relu("round.hidden", trunk))
         if self.rules.players == 1:
             return self.ops.concat([out[:, :, :1], out[:, :, 1:] * 0.0])
-        first = self.ops.softmax(out[:, :, 0] + seats[:, :, HAS_WON] * _CERTAIN)[:, :, None]
+        first = self.ops.softmax(out[:, :, 0] + seats[:, :, HAS_WON] * CERTAIN)[:, :, None]
         later = (1.0 - first) * self.ops.apply("sigmoid", out[:, :, 1:]) * float(self.rules.can_tie)
         return self.ops.concat([first, later])
 

@@ -1,82 +1,88 @@
-"""Trained policies at the table, run with NumPy."""
+"""Trained policies at the table."""
 
 from abc import abstractmethod
 
 import numpy as np
 
-from trash_agents.network.features import FeatureSpec, seat_features, slot_features
-from trash_agents.network.models import LookaheadNetwork, Mlp
-from trash_agents.network.ops import NumpyOps, Tensor
+from trash_agents.network.compiled import CompiledLookahead, CompiledMlp
+from trash_agents.network.features import FeatureSpec
 from trash_agents.network.policy_file import PolicyFile
+from trash_env.indexes import FIRST_SLOT, N_ACTIONS
 from trash_env.policy import BasePolicy
 from trash_env.rules import Rules
 from trash_env.support.arrays import Floats, Int8s, Ints, Seeds
+from trash_env.support.intrinsics import nonzero_bits
+from trash_env.support.jit import kernel
 
-# Seat-rows a pass: small enough for every layer to stay in the processor's cache.
-_CHUNK = 1024
-# A matrix product rounds a row by its place in the batch. So that a game does not depend on its batch, logits
-# are worked out in double precision, and of those within this much of the best the lowest action is played.
-_LEVEL = 1e-9
+# The lowest action of each set of them, as bits.
+_LOWEST = np.array([max((bits & -bits).bit_length() - 1, 0) for bits in range(1 << N_ACTIONS)], np.int8)
 
 
 class NetworkPolicy(BasePolicy):
-    """Plays its best legal action, and so needs no randomness."""
+    """Plays its best legal action, or the lowest of several that are level, and so needs no randomness."""
 
     @abstractmethod
-    def logits(self, observations: Int8s, masks: Int8s) -> Tensor:
+    def logits(self, observations: Int8s, masks: Int8s) -> Floats:
         """Rows by actions. Those of illegal actions mean nothing."""
 
     def act_with_noise(self, observations: Int8s, masks: Int8s, noise: Seeds) -> Ints:
-        legal = masks != 0
-        actions: Ints = legal.argmax(axis=1)
-        choices = np.flatnonzero(legal.sum(axis=1) > 1)
-        for part in self._parts(len(choices)):
-            rows = choices[part]
-            logits = np.nan_to_num(self.logits(observations[rows], masks[rows]), copy=False)
-            logits = np.where(legal[rows], logits, -np.inf)
-            actions[rows] = (logits >= logits.max(axis=1, keepdims=True) - _LEVEL).argmax(axis=1)
+        actions, rows = np.empty(len(masks), np.int64), np.empty(len(masks), np.int64)
+        rows = rows[: _find_choices(masks, actions, rows)]
+        if len(rows):
+            _choose(self.logits(observations.take(rows, 0), masks.take(rows, 0)), masks, rows, actions)
         return actions
-
-    def _parts(self, rows: int) -> list[slice]:
-        size = _CHUNK // self.rules.players
-        return [slice(start, start + size) for start in range(0, rows, size)]
 
 
 class MlpPolicy(NetworkPolicy):
     def __init__(self, file: PolicyFile, rules: Rules) -> None:
         super().__init__(rules)
         self.file = file
-        self._network = Mlp(NumpyOps(), _doubled(file))
+        self._network = CompiledMlp(file.weights, file.info.activation)
 
-    def logits(self, observations: Int8s, masks: Int8s) -> Tensor:
-        return self._network.logits(observations.astype(np.float64), self.file.info.activation)
+    def logits(self, observations: Int8s, masks: Int8s) -> Floats:
+        return self._network.logits(observations)
 
 
 class LookaheadPolicy(NetworkPolicy):
     def __init__(self, file: PolicyFile, rules: Rules) -> None:
         super().__init__(rules)
         self.file = file
-        self._spec = FeatureSpec.of(rules, file.info.training_rules)
-        self._network = LookaheadNetwork(NumpyOps(), file.weights, rules)
-        self._precise = LookaheadNetwork(NumpyOps(), _doubled(file), rules)
+        self._network = CompiledLookahead(
+            file.weights, FeatureSpec.of(rules, file.info.training_rules), rules
+        )
 
-    def logits(self, observations: Int8s, masks: Int8s) -> Tensor:
-        seats = seat_features(observations, self._spec).astype(np.float64)
-        slots = slot_features(observations, self._spec).astype(np.float64)
-        return self._precise.logits(seats[:, 0], self._precise.trunk(seats)[:, 0], slots)
+    def logits(self, observations: Int8s, masks: Int8s) -> Floats:
+        return self._network.logits(observations, masks)
 
     def outlooks(self, observations: Int8s) -> Floats:
         """`LookaheadNetwork.round_outlook` for each row."""
-        outlooks = np.empty((len(observations), self.rules.players, 2), np.float32)
-        for part in self._parts(len(outlooks)):
-            seats = seat_features(observations[part], self._spec)
-            outlooks[part] = self._network.round_outlook(seats, self._network.trunk(seats))
-        return outlooks
-
-
-def _doubled(file: PolicyFile) -> dict[str, Tensor]:
-    return {name: tensor.astype(np.float64) for name, tensor in file.weights.items()}
+        return self._network.outlooks(observations)
 
 
 def policy_of(file: PolicyFile, rules: Rules) -> MlpPolicy | LookaheadPolicy:
     return MlpPolicy(file, rules) if file.info.architecture == "mlp" else LookaheadPolicy(file, rules)
+
+
+@kernel
+def _find_choices(masks: Int8s, actions: Ints, rows: Ints) -> int:
+    """Write each row's lowest legal action. List and count the rows with several, those of a pile first."""
+    count = 0
+    for of_slots in range(2):
+        for row in range(len(masks)):
+            legal = nonzero_bits(masks, row * N_ACTIONS, N_ACTIONS)
+            actions[row] = _LOWEST[legal]
+            if count < len(rows):
+                rows[count] = row
+            count += (legal & (legal - 1) != 0) & ((legal >> FIRST_SLOT != 0) == of_slots)
+    return count
+
+
+@kernel
+def _choose(logits: Floats, masks: Int8s, rows: Ints, actions: Ints) -> None:
+    for index in range(len(rows)):
+        row = rows[index]
+        best, highest = actions[row], np.float32(-np.inf)
+        for action in range(N_ACTIONS):
+            better = (masks[row, action] != 0) & (logits[index, action] > highest)
+            best, highest = action if better else best, logits[index, action] if better else highest
+        actions[row] = best

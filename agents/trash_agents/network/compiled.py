@@ -1,0 +1,190 @@
+"""The networks of `models.py` as they are played: in float32, on the layers of `dense.py`.
+
+A row's result does not depend on its batch. A test holds both networks to their definitions.
+"""
+
+import math
+
+import numpy as np
+
+from trash_agents.network.dense import BLOCK, LINEAR, RELU, TILE, dense, packed, padded
+from trash_agents.network.features import HAS_WON, FeatureSpec, describe_seats, describe_slots
+from trash_agents.network.models import CERTAIN
+from trash_agents.network.ops import Weights
+from trash_env.indexes import FIRST_SLOT, N_ACTIONS
+from trash_env.rules import MAX_SLOTS, Rules
+from trash_env.support.arrays import Floats, Int8s, Ints
+from trash_env.support.intrinsics import non_negative, nonzero_bits
+from trash_env.support.jit import kernel, subroutine
+
+# Rows a pass: few enough for every layer's output to stay in the processor's cache.
+_ROWS, _MLP_ROWS = 32, 256
+_UNSHARED = np.empty((0, 1, BLOCK), np.float32)
+_ROUND_LAYERS = ("seat", "table", "own", "hidden", "out")
+_SEAT, _TABLE, _OWN, _ROUND_HIDDEN, _ROUND_OUT = range(5)
+_POLICY_LAYERS = ("pile_hidden", "pile", "slot_context", "slot_hidden", "slot")
+_PILE_HIDDEN, _PILE, _SLOT_CONTEXT, _SLOT_HIDDEN, _SLOT, _CONTEXT_OF_SEAT, _CONTEXT_OF_TRUNK = range(5, 12)
+
+
+class CompiledMlp:
+    def __init__(self, weights: Weights, activation: str) -> None:
+        self._layers = [_layer(weights, f"layer{index}") for index in range(len(weights) // 2)]
+        self._tanh = activation == "tanh"
+
+    def logits(self, observations: Int8s) -> Floats:
+        logits = np.empty((len(observations), N_ACTIONS), np.float32)
+        for start in range(0, len(logits), _MLP_ROWS):
+            part = observations[start : start + _MLP_ROWS]
+            units = np.zeros((padded(len(part), TILE), 1, padded(part.shape[1])), np.float32)
+            units[: len(part), 0, : part.shape[1]] = part
+            for layer in self._layers:
+                inputs, units = units, np.zeros((len(units), 1, padded(layer.shape[1])), np.float32)
+                hidden = layer is not self._layers[-1]
+                dense(inputs, layer, _UNSHARED, RELU if hidden and not self._tanh else LINEAR, 1, units)
+                if hidden and self._tanh:
+                    np.tanh(units, out=units)
+            logits[start : start + _MLP_ROWS] = units[: len(part), 0, :N_ACTIONS]
+        return logits
+
+
+class CompiledLookahead:
+    """`LookaheadNetwork`, from observations. Safe across threads."""
+
+    def __init__(self, weights: Weights, spec: FeatureSpec, rules: Rules) -> None:
+        self._spec, self._can_tie = spec, rules.can_tie
+        context, bias = weights["policy.context.weight"], weights["policy.context.bias"]
+        # A layer on two arrays joined is the sum of a layer on each.
+        halves = packed(context[: spec.seat_width], bias), packed(context[spec.seat_width :], 0 * bias)
+        self._layers = (
+            *(_layer(weights, f"round.{name}") for name in _ROUND_LAYERS),
+            *(_layer(weights, f"policy.{name}") for name in _POLICY_LAYERS),
+            *halves,
+        )
+
+    def outlooks(self, observations: Int8s, learners: Ints | None = None) -> Floats:
+        """`round_outlook`. `learners` is as for `seat_features`."""
+        outlooks = np.empty((len(observations), self._spec.players, 2), np.float32)
+        self._run(observations, learners, np.empty((0, N_ACTIONS), np.int8), outlooks)
+        return outlooks
+
+    def logits(self, observations: Int8s, masks: Int8s) -> Floats:
+        """Those of illegal actions mean nothing. It is quickest with the choices of a slot side by side."""
+        logits = np.zeros((len(observations), N_ACTIONS, 1), np.float32)
+        self._run(observations, None, np.ascontiguousarray(masks, np.int8), logits)
+        return logits.reshape(-1, N_ACTIONS)
+
+    def _run(self, observations: Int8s, learners: Ints | None, masks: Int8s, out: Floats) -> None:
+        seen = np.ascontiguousarray(observations, np.int8)
+        learners = np.zeros(len(seen), np.int64) if learners is None else learners
+        rows, width = min(padded(len(seen), TILE), _ROWS), padded(self._layers[0].shape[1])
+        players = self._spec.players
+        seats = np.empty((rows, players, padded(self._spec.seat_width)), np.float32)
+        slots = np.empty((rows * bool(len(masks)), MAX_SLOTS, padded(self._spec.slot_width)), np.float32)
+        by_seat = np.zeros((2, rows, players, width), np.float32)
+        by_row = np.zeros((2, rows, 1, width), np.float32)
+        by_slot = np.zeros((len(slots), MAX_SLOTS, width), np.float32)
+        scratch = seats, slots, by_seat[0], by_seat[1], by_row[0], by_row[1], by_slot
+        _lookahead(seen, learners, masks, *self._spec[1:], self._can_tie, self._layers, *scratch, out)
+
+
+def _layer(weights: Weights, name: str) -> Floats:
+    return packed(weights[f"{name}.weight"], weights[f"{name}.bias"])
+
+
+@kernel
+def _lookahead(
+    observations: Int8s,
+    learners: Ints,
+    masks: Int8s,
+    cards: int,
+    wilds: int,
+    locked_wilds: bool,
+    ace_finish: bool,
+    full_rank: int,
+    bins: int,
+    can_tie: bool,
+    layers: tuple[Floats, ...],
+    seats: Floats,
+    slots: Floats,
+    hidden: Floats,
+    trunk: Floats,
+    shared: Floats,
+    context: Floats,
+    by_slot: Floats,
+    out: Floats,
+) -> None:
+    """Write the logits, given masks, and else the outlooks. The arrays from `seats` on are scratch."""
+    players, none = seats.shape[1], shared[:0]
+    # Not constants, for each of which numba would compile the callee again.
+    one, ten = shared.shape[1], slots.shape[1]
+    for start in range(0, len(observations), _ROWS):
+        seen = observations[start : start + _ROWS]
+        rows = len(seen)
+        _clear(seats)
+        describe_seats(seen, learners[start:], cards, wilds, locked_wilds, ace_finish, full_rank, bins, seats)
+        dense(seats, layers[_SEAT], none, RELU, players, hidden)
+        _average_seats(hidden, context)
+        dense(context, layers[_TABLE], none, LINEAR, one, shared)
+        dense(hidden, layers[_OWN], shared, RELU, one if len(masks) else players, trunk)
+        if not len(masks):
+            dense(trunk, layers[_ROUND_HIDDEN], none, RELU, players, hidden)
+            dense(hidden, layers[_ROUND_OUT], none, LINEAR, players, trunk)
+            _write_outlooks(seats, trunk, can_tie, start, rows, out)
+            continue
+        dense(seats, layers[_CONTEXT_OF_SEAT], none, LINEAR, one, shared)
+        dense(trunk, layers[_CONTEXT_OF_TRUNK], shared, RELU, one, context)
+        legal = 0
+        for row in range(start, start + rows):
+            legal |= nonzero_bits(masks, row * N_ACTIONS, N_ACTIONS)
+        if legal % (1 << FIRST_SLOT):
+            dense(context, layers[_PILE_HIDDEN], none, RELU, one, hidden)
+            dense(hidden, layers[_PILE], none, LINEAR, one, trunk)
+            for row in range(rows):
+                for action in range(FIRST_SLOT):
+                    out[start + row, action, 0] = trunk[row, 0, action]
+        if legal >> FIRST_SLOT:
+            _clear(slots)
+            describe_slots(seen, players, locked_wilds, full_rank, bins, slots)
+            dense(context, layers[_SLOT_CONTEXT], none, LINEAR, one, shared)
+            dense(slots, layers[_SLOT_HIDDEN], shared, RELU, ten, by_slot)
+            dense(by_slot, layers[_SLOT], none, LINEAR, ten, slots)
+            for row in range(rows):
+                for slot in range(MAX_SLOTS):
+                    out[start + row, FIRST_SLOT + slot, 0] = slots[row, slot, 0]
+
+
+@subroutine
+def _clear(units: Floats) -> None:
+    flat = units.flat
+    for index in range(units.size):
+        flat[non_negative(index)] = 0
+
+
+@subroutine
+def _average_seats(units: Floats, out: Floats) -> None:
+    rows, players, width = units.shape
+    weight = np.float32(1 / players)
+    _clear(out)
+    for row in range(rows):
+        for seat in range(players):
+            for unit in range(width):
+                out[row, 0, unit] += weight * units[row, seat, unit]
+
+
+@subroutine
+def _write_outlooks(seats: Floats, raw: Floats, can_tie: bool, start: int, rows: int, out: Floats) -> None:
+    players = seats.shape[1]
+    for row in range(rows):
+        if players == 1:
+            out[start + row, 0, 0], out[start + row, 0, 1] = raw[row, 0, 0], 0
+            continue
+        highest, total = LINEAR, np.float32(0)
+        for seat in range(players):
+            raw[row, seat, 0] += seats[row, seat, HAS_WON] * CERTAIN
+            highest = max(highest, raw[row, seat, 0])
+        for seat in range(players):
+            raw[row, seat, 0] = math.exp(raw[row, seat, 0] - highest)
+            total += raw[row, seat, 0]
+        for seat in range(players):
+            first = out[start + row, seat, 0] = raw[row, seat, 0] / total
+            out[start + row, seat, 1] = (1 - first) / (1 + math.exp(-raw[row, seat, 1])) if can_tie else 0
