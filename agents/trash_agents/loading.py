@@ -1,16 +1,15 @@
 """From a name or a path to a policy."""
 
-import importlib
 import inspect
 import logging
 import os
 import re
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from trash_agents.bots import BOTS, Bot
 from trash_agents.extras import require
+from trash_agents.factories import import_beside, let_other_processes_unpickle
 from trash_agents.network.players import policy_of
 from trash_agents.network.policy_file import PolicyFile
 from trash_agents.network.shipped import hard_file, mention_stand_in
@@ -26,7 +25,7 @@ if TYPE_CHECKING:
 NAMES = (*BOTS, "solver", "hard")
 POLICY_IN_RUN = "policy.safetensors"
 
-_FACTORY = re.compile(r"([^\W\d][\w.]+):([^\W\d][\w.]*)")
+FACTORY = re.compile(r"([^\W\d][\w.]+):([^\W\d][\w.]*)")
 
 
 def load(player: PathLike, rules: RulesLike | None = None, seed: int | None = None, **options: Any) -> Policy:
@@ -37,7 +36,7 @@ def load(player: PathLike, rules: RulesLike | None = None, seed: int | None = No
     table = make_rules((recorded_rules(player) or "classic") if rules is None else rules, **options)
     if path := policy_path(player):
         return _from_file(path, table)
-    if factory := _FACTORY.fullmatch(str(player)):
+    if factory := FACTORY.fullmatch(str(player)):
         return _from_factory(factory[1], factory[2], table, seed)
     name = choose(player, NAMES, "player")
     if name == "hard":
@@ -55,7 +54,7 @@ def policy_path(player: PathLike) -> Path | None:
     if not isinstance(player, str | os.PathLike):
         raise InputError(f"A player is named by text or a path, not by {type(player).__name__}.")
     path = user_path(player)
-    if not names_a_file(player, NAMES) or (_FACTORY.fullmatch(str(player)) and not os.path.lexists(path)):
+    if not names_a_file(player, NAMES) or (FACTORY.fullmatch(str(player)) and not os.path.lexists(path)):
         return None
     if not os.path.isdir(path):  # noqa: PTH112 (pathlib's version raises on a long name)
         return path
@@ -102,11 +101,8 @@ def _from_file(path: Path, rules: Rules) -> Policy:
 
 def _from_factory(module: str, name: str, rules: Rules, seed: int | None) -> Policy:
     """Call the factory with whichever of `rules` and `seed` it takes."""
-    # The current folder comes last, so that no file there can shadow an installed package.
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
     try:
-        factory: Any = importlib.import_module(module)
+        factory: Any = import_beside(module, str(Path.cwd()))
         for part in name.split("."):
             factory = getattr(factory, part)
     except (ImportError, AttributeError) as error:
@@ -124,4 +120,5 @@ def _from_factory(module: str, name: str, rules: Rules, seed: int | None) -> Pol
     policy: Policy = factory(**arguments)
     if not callable(getattr(policy, "act", None)):
         raise InputError(f"{module}:{name} must return an object with act(observations, masks).")
+    let_other_processes_unpickle(type(policy))
     return policy

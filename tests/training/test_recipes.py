@@ -7,8 +7,12 @@ from hypothesis import strategies as st
 from tables import PRESETS, SAMPLES
 
 from trash_agents import extras
+from trash_agents.training import sizes
+from trash_agents.training.launch import plan_run
 from trash_agents.training.recipe import Lookahead, Recipe, read_recipe, shipped_names
 from trash_env import InputError, make_rules
+from trash_env.support.files import read_toml
+from trash_env.support.versions import RECIPE
 
 CLEAN = 'steps = 1000000\n[rules]\npreset = "family"\nwilds = ["J"]\n[lookahead]\nbatch_size = 64\n'
 MESSY = '# é\nSteps = 1e6\n[RULES]\npreset = "Family"\nwilds = "jack"\n[Lookahead]\nbatch-size = "6_4"\n'
@@ -85,9 +89,9 @@ VALUES = st.recursive(
 
 @settings(derandomize=True, deadline=None, max_examples=200, database=None)
 @given(st.dictionaries(KEYS, VALUES, max_size=2), st.dictionaries(KEYS, VALUES, max_size=2))
-def test_any_recipe_is_refused_in_one_line_or_survives_a_round_trip(tmp_path_factory, table, changes):
+def test_any_recipe_is_refused_in_one_line_or_survives_a_round_trip(tmp_path_factory, entries, changes):
     path = tmp_path_factory.getbasetemp() / "any.toml"
-    path.write_text(tomli_w.dumps(table))
+    path.write_text(tomli_w.dumps(entries))
     try:
         recipe = read_recipe(path, changes)
     except InputError as refusal:
@@ -117,3 +121,79 @@ def test_another_preset_keeps_the_other_options(tmp_path):
     assert read_recipe(tmp_path / "mine.toml", {"preset": "locked"}).rules == make_rules(
         "locked", players=4, layout=5
     )
+
+
+@pytest.mark.parametrize("before", PRESETS)
+@pytest.mark.parametrize("after", PRESETS)
+def test_a_preset_replaces_the_one_in_a_full_recipe(tmp_path, before, after):
+    full = read_recipe(before, {"players": 5, "layout": 4})
+    (tmp_path / "config.toml").write_text(tomli_w.dumps(full.model_dump(mode="json")))
+    notices = []
+    recipe = read_recipe(tmp_path / "config.toml", {"preset": after}, notices)
+    assert recipe.rules == make_rules(after, players=5, layout=4) and not notices
+
+
+def test_a_preset_keeps_the_options_of_a_rules_file(tmp_path):
+    (tmp_path / "house.toml").write_text('preset = "family"\nlayout = 4')
+    for rules in (tmp_path / "house.toml", make_rules("family", layout=4)):
+        changed = read_recipe("classic", {"rules": rules, "preset": "locked"})
+        assert changed.rules == make_rules("locked", layout=4)
+
+
+EVERY_OPTION = tomli_w.dumps(make_rules().model_dump(mode="json"))
+
+
+@pytest.mark.parametrize(
+    ("text", "changes", "notice"),
+    [
+        ("[ppo]\nhidden = [32]", {}, "[ppo] section is ignored"),
+        ("[PPO]\nepochs = 2", {}, "[ppo] section is ignored"),
+        ("seed = 0", {"ppo": {"epochs": 3}}, "[ppo] section is ignored"),
+        ("[lookahead]\nwidth = 8", {"trainer": "ppo"}, "[lookahead] section is ignored"),
+        ('trainer = "ppo"\n[ppo]\nepochs = 1\n[lookahead]\nwidth = 8', {}, "[lookahead] section is ignored"),
+        ('trainer = "ppo"\nopponents = "easy"', {"freeze_every": 2}, "ppo.freeze_every is ignored"),
+        ('opponents = "easy"', {"players": 1}, "opponents is ignored"),
+        ("[progress]\npoints = 0", {"against": "easy"}, "progress.against is ignored"),
+        ("[lookahead]\nbatch_size = 5000", {}, "batch_size is cut to 4,096"),
+        ('opponents = "self,easy"', {"games": 1}, "Only the first 1"),
+        ("[rules]\nlocked_wilds = false", {"preset": "locked"}, "locked_wilds override preset=locked"),
+        (f'[rules]\npreset = "locked"\n{EVERY_OPTION}', {}, "locked_wilds override preset=locked"),
+        ("seed = 0", {"rules": "family", "preset": "locked"}, "rules=family is ignored"),
+    ],
+)
+def test_a_setting_without_effect_gets_a_notice(tmp_path, caplog, text, changes, notice):
+    (tmp_path / "mine.toml").write_text(text)
+    plan_run(tmp_path / "mine.toml", tmp_path / "run", changes, False)
+    [said] = caplog.messages
+    assert notice in said
+
+
+@pytest.mark.parametrize(
+    "config", [*shipped_names(), SAMPLES / "run-ppo/config.toml", SAMPLES / "run-lookahead/config.toml"]
+)
+def test_shipped_recipes_and_those_of_runs_get_no_notice(tmp_path, caplog, config):
+    plan_run(config, tmp_path / "run", {}, False)
+    assert not caplog.messages
+
+
+@pytest.mark.parametrize("name", ["run-lookahead", "run-ppo"])
+def test_every_key_since_release_1_has_its_default_in_the_format(name):
+    stored = SAMPLES / name / "config.toml"
+    assert RECIPE.oldest_form(read_recipe(stored).model_dump(mode="json")) == read_toml(stored)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "changes", "cause"),
+    [
+        ("ppo", {"hidden": [4096, 4096]}, "cannot be read back.*ppo.hidden"),
+        ("ppo", {"hidden": [2048, 2048], "frozen_copies": 32}, "cannot be read back.*frozen_copies"),
+        ("classic", {"width": 4096}, "cannot be read back.*lookahead.width"),
+        ("ppo", {"games": 2**16, "horizon": 256, "batch_size": 2**24}, "needs at least .* GB"),
+        ("classic", {"games": 2**16, "batch_size": 2**20, "width": 1024}, "needs at least .* GB"),
+    ],
+)
+def test_a_recipe_that_is_too_large_is_refused_at_once(tmp_path, monkeypatch, recipe, changes, cause):
+    assert sizes.machine_memory() > 10**8
+    monkeypatch.setattr(sizes, "machine_memory", lambda: 8e9)
+    with pytest.raises(InputError, match=cause):
+        plan_run(recipe, tmp_path / "run", changes, False)

@@ -24,13 +24,16 @@ def train(
     """Train a policy from a recipe."""
     from trash_agents.evaluation.results import ceiling_against
     from trash_agents.training.launch import plan_run, run_plan
+    from trash_agents.training.notices import give_notices
     from trash_agents.training.scoring import Score, score_name, score_text
     from trash_app.console import command_line, plain, progress_bar, show_notices
     from trash_env.support.settings import canonical, parse_assignments
 
     show_notices()
     flags = {key: value for key, value in (("rules", rules), ("seed", seed)) if value is not None}
-    plan = plan_run(config, out, parse_assignments(assignments or []) | flags, resume)
+    changes = parse_assignments(assignments or [])
+    give_notices(f"--set {key} is ignored, because --{key} is given too." for key in flags if key in changes)
+    plan = plan_run(config, out, changes | flags, resume)
     recipe, folder = plan.recipe, plan.folder.path
     doing = "Resuming" if plan.resumes else "Training"
     print(

@@ -1,14 +1,17 @@
 """Reading files as people really save them, and writing them so that nothing is lost."""
 
 import codecs
+import contextlib
+import errno
 import json
 import os
 import re
+import time
 import tomllib
 import uuid
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 from trash_env.errors import InputError
 from trash_env.support.settings import canonical
@@ -17,6 +20,22 @@ PathLike = str | os.PathLike[str]
 
 MAX_TEXT_BYTES = 4_000_000
 MAX_NESTING = 20
+PATIENCE_SECONDS = 2.0
+
+Result = TypeVar("Result")
+
+
+def retried(operation: Callable[[], Result], patience: float = PATIENCE_SECONDS) -> Result:
+    """Repeat an operation while another program holds its file, as a virus scanner does on Windows."""
+    pause, waited = 0.01, 0.0
+    while True:
+        try:
+            return operation()
+        except OSError as error:
+            if waited >= patience or not (isinstance(error, PermissionError) or error.errno == errno.EBUSY):
+                raise
+        time.sleep(pause)
+        pause, waited = min(2 * pause, 0.1), waited + pause
 
 
 def user_path(path: PathLike) -> Path:
@@ -45,7 +64,7 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
     """A whole file of at most `limit` bytes."""
     source = user_path(path)
     try:
-        with source.open("rb") as file:
+        with retried(lambda: source.open("rb")) as file:
             too_large = os.fstat(file.fileno()).st_size > limit
             data = b"" if too_large else file.read(limit + 1)
     except FileNotFoundError:
@@ -57,7 +76,7 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
     return data
 
 
-def write_atomically(path: PathLike, data: bytes) -> Path:
+def write_atomically(path: PathLike, data: bytes, patience: float = PATIENCE_SECONDS) -> Path:
     """Replace the file in one step, so that a crash leaves either the old file or the new."""
     target = user_path(path)
     draft = target.parent / f".{uuid.uuid4().hex}.partial"
@@ -68,9 +87,10 @@ def write_atomically(path: PathLike, data: bytes) -> Path:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
+            retried(lambda: draft.replace(target), patience)
         finally:
-            draft.unlink(missing_ok=True)
+            with contextlib.suppress(OSError):
+                draft.unlink()
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
     return target

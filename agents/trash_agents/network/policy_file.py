@@ -1,6 +1,8 @@
 """The policy file: safetensors, with one JSON entry that says what the tensors are."""
 
 import json
+import logging
+import zlib
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
@@ -21,6 +23,7 @@ from trash_env.support.versions import OBSERVATION_VERSION, POLICY
 
 POLICY_FORMAT = "trash-env policy"
 METADATA_KEY = "trash_env"
+CHECKSUM_KEY = "trash_env_crc32"
 MAX_POLICY_BYTES = 600_000_000
 MAX_WIDTH = 4096
 MAX_LAYERS = 8
@@ -128,7 +131,11 @@ class PolicyFile:
 def write_tensors(path: PathLike, tensors: dict[str, Any], metadata: dict[str, str]) -> None:
     # safetensors writes an array's memory as it lies, whatever its strides.
     contiguous = {name: np.require(tensor, requirements="C") for name, tensor in tensors.items()}
-    write_atomically(path, safetensors.numpy.save(contiguous, metadata))
+    header, body = _header_and_body(safetensors.numpy.save(contiguous))
+    # safetensors itself would write several entries in a different order each time.
+    text = json.dumps({"__metadata__": metadata | {CHECKSUM_KEY: str(zlib.crc32(body))}} | header).encode()
+    text += b" " * (-len(text) % 8)
+    write_atomically(path, len(text).to_bytes(8, "little") + text + body)
 
 
 def read_tensors(path: PathLike, what: str) -> tuple[dict[str, Any], dict[str, str]]:
@@ -146,5 +153,16 @@ def read_tensors(path: PathLike, what: str) -> tuple[dict[str, Any], dict[str, s
         raise InputError(f"{path}: the {what} file is cut short or damaged. Copy or make it again.") from None
     except (KeyError, TypeError):
         raise InputError(f"{path}: not a trash-env {what}: its numbers are of another type.") from None
-    header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-    return tensors, header.get("__metadata__") or {}
+    header, body = _header_and_body(data)
+    metadata = header.get("__metadata__") or {}
+    if CHECKSUM_KEY in metadata and metadata[CHECKSUM_KEY] != str(zlib.crc32(body)):
+        # Zeros are what a crash leaves. Other changes are more likely a user's own edit.
+        if bytes(16) in body.tobytes():
+            raise InputError(f"{path}: the {what} is damaged: its checksum is wrong. Copy or make it again.")
+        logging.getLogger(__name__).warning("%r was edited or damaged: its checksum is wrong.", str(path))
+    return tensors, metadata
+
+
+def _header_and_body(data: bytes) -> tuple[dict[str, Any], memoryview]:
+    end = 8 + int.from_bytes(data[:8], "little")
+    return json.loads(data[8:end]), memoryview(data)[end:]

@@ -7,18 +7,24 @@ from typing import Any
 
 from trash_agents.extras import require
 from trash_agents.loading import load
+from trash_agents.training.notices import give_notices, ignored_settings
+from trash_agents.training.opponents import digests, identity, opponents_of
 from trash_agents.training.recipe import DEFAULT_RECIPE, Recipe, changed, find_config, read_recipe
 from trash_agents.training.run_folder import History, RunFolder, default_folder
+from trash_agents.training.sizes import refuse_if_too_large
 from trash_env.errors import InputError
 from trash_env.support.files import PathLike
 
 _FREE_TO_CHANGE = {"steps", "device", "threads", "progress"}
+# Opponents are compared by their content.
+_NOT_COMPARED = {*_FREE_TO_CHANGE, "opponents"}
 
 
 @dataclass(frozen=True)
 class Plan:
     recipe: Recipe
     based_on: dict[str, Any]
+    """The recipe as its file has it, before any change of the command line."""
     folder: RunFolder
     resumes: bool
 
@@ -27,8 +33,9 @@ def plan_run(config: PathLike | None, out: PathLike | None, changes: Mapping[str
     """Check everything that can be checked without torch, and touch nothing."""
     source = find_config(config or DEFAULT_RECIPE)
     folder = RunFolder(out or default_folder(source.stem, resume=resume))
+    notices: list[str] = []
     if resume and folder.has_run():
-        plan = _plan_resume(source if config else None, folder, changes)
+        plan = _plan_resume(source if config else None, folder, changes, notices)
     else:
         # With a recipe named, --resume also starts a run that was killed before it wrote anything.
         if resume and config is None:
@@ -36,21 +43,43 @@ def plan_run(config: PathLike | None, out: PathLike | None, changes: Mapping[str
                 f"{folder.path} holds no run to resume. Check --out, or name a recipe to start one."
             )
         folder.refuse_unless_free()
-        plan = Plan(read_recipe(source, changes), read_recipe(source).model_dump(mode="json"), folder, False)
+        recipe = read_recipe(source, changes, notices)
+        plan = Plan(recipe, read_recipe(source).model_dump(mode="json"), folder, False)
     require("train", "Training")
+    refuse_if_too_large(plan.recipe)
     if plan.recipe.progress.points:
         load(plan.recipe.progress.against, plan.recipe.rules)
+    give_notices([*notices, *ignored_settings(plan.recipe)])
     return plan
 
 
-def _plan_resume(source: Path | None, folder: RunFolder, changes: Mapping[str, Any]) -> Plan:
-    based_on = folder.about().get("based_on", {})
-    stored = read_recipe(folder.config)
+def _plan_resume(
+    source: Path | None, folder: RunFolder, changes: Mapping[str, Any], notices: list[str]
+) -> Plan:
+    about, stored = folder.about(), read_recipe(folder.config)
+    based_on = about.get("based_on", {})
     if source is None or read_recipe(source) == Recipe.parse(based_on):
-        recipe = changed(stored.model_dump(), changes)
+        recipe = changed(stored.model_dump(), changes, notices)
     else:
-        recipe = read_recipe(source, changes)
-    differing = [key for key, value in recipe if key not in _FREE_TO_CHANGE and value != getattr(stored, key)]
+        recipe = read_recipe(source, changes, notices)
+    now, then = digests(opponents_of(recipe)), about["digests"]
+    if not isinstance(then, dict):
+        then = {name: now[name] for name in opponents_of(stored) if name in now}
+        notices += [
+            f"{folder.path} did not record the content of {name}, so it is taken to be unchanged."
+            for name in then
+        ]
+    differing = [key for key, value in recipe if key not in _NOT_COMPARED and value != getattr(stored, key)]
+    for new, old in zip(recipe.opponents, stored.opponents, strict=False):
+        if old in then and now.get(new) != then[old]:
+            raise InputError(
+                f"{folder.path} was started against {old}, and {new} "
+                f"{'differs from what that was then' if new in now else 'is no such file or module'}. Put "
+                "that opponent back, say where it lies with --set opponents=PATH, or start a new run."
+            )
+    opponents = [identity(name, now) for name in recipe.opponents]
+    if opponents != [identity(name, then) for name in stored.opponents]:
+        differing.append("opponents")
     if differing:
         raise InputError(
             f"{folder.path} was started with other settings for {', '.join(differing)}. "
@@ -69,7 +98,7 @@ def run_plan(plan: Plan, on_progress: Callable[[float], None] = lambda _: None) 
             run.resume()
         else:
             plan.folder.refuse_unless_free()
-        plan.folder.describe(plan.recipe.model_dump(mode="json"), plan.based_on)
+        plan.folder.describe(plan.recipe.model_dump(mode="json"), plan.based_on, run.digests)
         run.train(on_progress)
     return run.history
 

@@ -12,8 +12,8 @@ from trash_agents.training.rollout import Samples, SelfPlay
 from trash_agents.training.torch_ops import TorchOps
 from trash_agents.training.trainer import (
     Tensors,
-    games_state,
-    learning_state,
+    game_tensors,
+    learning_tensors,
     pick_device,
     restore_games,
     restore_learning,
@@ -57,12 +57,12 @@ class LookaheadTrainer:
     def weights(self) -> dict[str, Floats]:
         return {name: to_numpy(tensor) for name, tensor in self.parameters.items()}
 
-    def state(self) -> Tensors:
-        return learning_state(self.parameters, self.optimiser) | games_state(self.self_play.states)
+    def checkpoint(self) -> Tensors:
+        return learning_tensors(self.parameters, self.optimiser) | game_tensors(self.self_play.states)
 
-    def restore(self, state: Tensors) -> None:
-        restore_learning(state, self.parameters, self.optimiser)
-        restore_games(state, self.self_play.states)
+    def restore(self, saved: Tensors) -> None:
+        restore_learning(saved, self.parameters, self.optimiser)
+        restore_games(saved, self.self_play.states)
 
     def _initial_parameters(self) -> dict[str, torch.Tensor]:
         random = np.random.default_rng([self.seed, 0])

@@ -13,10 +13,11 @@ from trash_env.rules import Rules
 
 
 def learning_curve(points: Sequence[dict[str, float]], rules: Rules, against: str) -> bytes:
-    """The whole curve, and beside it the trained points alone: their differences are tiny."""
+    """The whole curve, and beside it the points after the first: their differences are tiny."""
     figure = Figure(figsize=(10, 3.8), layout="constrained")
     figure.suptitle(f"{rules}: {score_name(rules, against)}, with 95% intervals", parse_math=False, wrap=True)
-    panels = {"From the untrained network": points, "Trained points only": points[1:]}
+    start = f"{points[0]['steps']:,} steps" if points[0]["steps"] else "the untrained network"
+    panels = {f"From {start}": points, "Without the first point": points[1:]}
     for axes, (title, shown) in zip(figure.subplots(1, 2), panels.items(), strict=True):
         steps, score, low, high = ([point[key] for point in shown] for key in ("steps", *Score._fields))
         axes.fill_between(steps, low, high, alpha=0.25, linewidth=0)

@@ -16,8 +16,8 @@ from trash_agents.network.policy_file import PolicyFile, PolicyInfo
 from trash_agents.training.recipe import SELF, Recipe
 from trash_agents.training.trainer import (
     Tensors,
-    games_state,
-    learning_state,
+    game_tensors,
+    learning_tensors,
     part_of,
     pick_device,
     restore_games,
@@ -103,29 +103,29 @@ class PpoTrainer:
         weights["layer0.weight"] *= _INPUT_SCALE
         return weights
 
-    def state(self) -> Tensors:
-        state = learning_state(dict(self.model.policy.named_parameters()), self.model.policy.optimizer)
+    def checkpoint(self) -> Tensors:
+        saved = learning_tensors(dict(self.model.policy.named_parameters()), self.model.policy.optimizer)
         for place in self._frozen:
             copy: Any = self.learners.opponents[place]
-            state |= under(f"frozen:{place}", copy.file.weights)
+            saved |= under(f"frozen:{place}", copy.file.weights)
         if self.learners.dealt:
-            state |= games_state(self.learners.states) | under("learners", self.learners.arrays())
-            state["ppo/observations"] = self.model._last_obs
-            state["ppo/episode_starts"] = self.model._last_episode_starts
-        return state
+            saved |= game_tensors(self.learners.states) | under("learners", self.learners.arrays())
+            saved["ppo/observations"] = self.model._last_obs
+            saved["ppo/episode_starts"] = self.model._last_episode_starts
+        return saved
 
-    def restore(self, state: Tensors) -> None:
-        restore_learning(state, dict(self.model.policy.named_parameters()), self.model.policy.optimizer)
+    def restore(self, saved: Tensors) -> None:
+        restore_learning(saved, dict(self.model.policy.named_parameters()), self.model.policy.optimizer)
         for place in self._frozen:
-            self.learners.opponents[place] = self._as_opponent(part_of(state, f"frozen:{place}"))
-        if "ppo/observations" in state:
-            restore_games(state, self.learners.states)
+            self.learners.opponents[place] = self._as_opponent(part_of(saved, f"frozen:{place}"))
+        if "ppo/observations" in saved:
+            restore_games(saved, self.learners.states)
             for name, array in self.learners.arrays().items():
-                array[:] = state[f"learners/{name}"]
+                array[:] = saved[f"learners/{name}"]
             self.learners.dealt = True
             # With these set, `learn` goes on with the games instead of dealing the first ones again.
-            self.model._last_obs = state["ppo/observations"]
-            self.model._last_episode_starts = state["ppo/episode_starts"]
+            self.model._last_obs = saved["ppo/observations"]
+            self.model._last_episode_starts = saved["ppo/episode_starts"]
 
     def _as_opponent(self, weights: dict[str, Floats]) -> MlpPolicy:
         return MlpPolicy(PolicyFile(self.info, weights), self.rules)

@@ -1,6 +1,11 @@
-"""Recipes: every setting of a training run."""
+"""Recipes: every setting of a training run.
 
-from collections.abc import Mapping
+A new setting needs a default that trains as before, and an entry with that value in `RECIPE.added`. Stored
+recipes are then read unchanged, and finished sweep trials keep their names.
+"""
+
+import os
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -10,15 +15,14 @@ from trash_agents.network.policy_file import Hidden, Width
 from trash_env.errors import InputError
 from trash_env.formats.record import Seed
 from trash_env.opponents.seating import MAX_POLICIES
-from trash_env.rules import Rules, make_rules
+from trash_env.rules import PRESETS, Rules, make_rules
 from trash_env.support.files import PathLike, is_file, names_a_file, read_toml, user_path
 from trash_env.support.settings import Count, Settings, canonical, choose, named
-from trash_env.support.versions import (
-    RECIPE,
-)
+from trash_env.support.versions import RECIPE
 
 DEFAULT_RECIPE = "classic"
 SELF = "self"
+TRAINERS = ("lookahead", "ppo")
 MAX_SAMPLES_IN_MEMORY = 2**24
 
 _PACKAGED = Path(__file__).parent.parent / "configs"
@@ -44,9 +48,9 @@ class Lookahead(Settings):
     batch_size: Count = _setting(256, "Steps in one gradient step.", ge=1, le=MAX_SAMPLES_IN_MEMORY)
     learning_rate: float = _setting(3e-3, "At its peak; it falls to zero at the end.", gt=0)
     width: Width = _setting(64, "Units in the network's wide layers.")
-    trace: float = _setting(0.9, "How much of a later step's error an earlier one takes on.", ge=0, le=1)
-    exploration: float = _setting(0.05, "The share of the learner's moves made at random.", ge=0, le=1)
-    fine_gap: float = _setting(0.01, "The policy learns gaps between actions most finely below this.", gt=0)
+    trace: float = _setting(0.9, "The lambda of TD(lambda).", ge=0, le=1)
+    exploration: float = _setting(0.05, "The share of moves made at random (epsilon-greedy).", ge=0, le=1)
+    fine_gap: float = _setting(0.01, "Regrets are fitted linearly below this, and by their log above.", gt=0)
 
 
 class Ppo(Settings):
@@ -59,7 +63,7 @@ class Ppo(Settings):
     learning_rate: float = _setting(2e-3, "At its peak; it falls to zero at the end.", gt=0)
     hidden: Annotated[Hidden, BeforeValidator(_as_list)] = _setting((64, 64), "Units in each hidden layer.")
     gamma: float = _setting(1.0, "The discount.", ge=0, le=1)
-    gae_lambda: float = _setting(0.8, "The trace of the advantage estimate.", ge=0, le=1)
+    gae_lambda: float = _setting(0.8, "The lambda of generalised advantage estimation.", ge=0, le=1)
     clip_range: float = _setting(0.2, "How far one update may move the policy.", gt=0)
     entropy: float = _setting(0.0, "The weight of the entropy bonus.", ge=0)
     one_round: bool = _setting(
@@ -121,6 +125,7 @@ _SECTIONS: dict[str, type[Settings]] = {
     "ppo": Ppo,
     "progress": Progress,
 }
+_RULE_KEYS = ("preset", "version", *Rules.model_fields)
 
 
 def shipped_names(folder: Path = SHIPPED) -> list[str]:
@@ -135,8 +140,10 @@ def find_config(config: PathLike, folder: Path = SHIPPED, what: str = "recipe") 
     return folder / f"{choose(config, shipped_names(folder), what)}.toml"
 
 
-def read_recipe(config: PathLike, changes: Mapping[str, Any] | None = None) -> Recipe:
-    """A recipe from a file or by name, with `changes` on top."""
+def read_recipe(
+    config: PathLike, changes: Mapping[str, Any] | None = None, notices: list[str] | None = None
+) -> Recipe:
+    """A recipe from a file or by name, with `changes` on top. `notices` gets what overrode a preset."""
     path = find_config(config)
     data = read_toml(path)
     try:
@@ -146,15 +153,21 @@ def read_recipe(config: PathLike, changes: Mapping[str, Any] | None = None) -> R
     if isinstance(rules := data.get("rules"), str) and is_file(path.parent / rules):
         data["rules"] = str(path.parent / rules)
     recipe = Recipe.parse(data, str(path))
-    return changed(data, changes) if changes else recipe
+    if notices is not None and isinstance(rules, dict):
+        given = named(rules, _RULE_KEYS)
+        if _lists_every_option(given) and "preset" in given:
+            notices += _overridden(given["preset"], recipe.rules.as_preset()[0], recipe.rules, given)
+    return changed(data, changes, notices) if changes else recipe
 
 
-def changed(data: Mapping[str, Any], changes: Mapping[str, Any]) -> Recipe:
+def changed(data: Mapping[str, Any], changes: Mapping[str, Any], notices: list[str] | None = None) -> Recipe:
     """The recipe of valid data, after changes such as `steps`, `ppo.epochs` or, for short, `players`."""
-    data = dict(data)
+    data, notices = dict(data), [] if notices is None else notices
     changes = {canonical(key): value for key, value in changes.items()}
+    if {"rules", "preset"} <= changes.keys() and not names_a_file(changes["rules"], PRESETS):
+        notices.append(f"rules={changes['rules']} is ignored, because preset is set too.")
     data |= {key: changes.pop(key) for key in Recipe.model_fields if key in changes}
-    trainer = choose(data.get("trainer", "lookahead"), ("lookahead", "ppo"), "trainer")
+    trainer = choose(data.get("trainer", "lookahead"), TRAINERS, "trainer")
     places = {
         f"{section}.{key}": (section, key) for section, kind in _SECTIONS.items() for key in kind.model_fields
     }
@@ -171,12 +184,36 @@ def changed(data: Mapping[str, Any], changes: Mapping[str, Any]) -> Recipe:
         edits[section][key] = value
     rules, options = data.get("rules", "classic"), edits.pop("rules", {})
     if "preset" in options:
-        kept = named(rules, ["preset", "version", *Rules.model_fields]) if isinstance(rules, dict) else {}
-        rules = kept | {"preset": options.pop("preset")}
-    data["rules"] = make_rules(rules, **options)
+        preset, (before, kept) = options.pop("preset"), _preset_and_house_rules(rules)
+        data["rules"] = make_rules(kept | {"preset": preset}, **options)
+        notices += _overridden(preset, before, data["rules"], kept.keys() - options.keys())
+    else:
+        data["rules"] = make_rules(rules, **options)
     for section, values in edits.items():
         given = data.get(section, {})
         data[section] = (
             named(given, _SECTIONS[section].model_fields) | values if isinstance(given, dict) else given
         )
     return Recipe.parse(data)
+
+
+def _preset_and_house_rules(rules: Any) -> tuple[str, dict[str, Any]]:
+    """The preset that a recipe's rules start from, and the options that another preset would keep."""
+    if isinstance(rules, str | os.PathLike):
+        rules = read_toml(rules) if names_a_file(rules, PRESETS) else {"preset": rules}
+    if isinstance(rules, Mapping) and not _lists_every_option(given := named(rules, _RULE_KEYS)):
+        return given.pop("preset", "classic"), given
+    return make_rules(rules).as_preset()
+
+
+def _lists_every_option(rules: Mapping[str, Any]) -> bool:
+    """As a run's config.toml does. Most of them are then a preset's, and nobody's choice."""
+    return rules.keys() >= make_rules().model_dump().keys()
+
+
+def _overridden(preset: str, before: str, rules: Rules, kept: Collection[str]) -> list[str]:
+    """A notice, if options that the recipe spells out undo some of what sets `preset` apart from `before`."""
+    asked = make_rules({"preset": preset}, players=rules.players)
+    apart = asked.differences(make_rules({"preset": before}, players=rules.players))
+    undone = ", ".join(key for key in rules.differences(asked) if key in apart and key in kept)
+    return [f"The recipe's own {undone} override preset={preset}: the rules are {rules}."] if undone else []

@@ -2,6 +2,7 @@
 
 import tomli_w
 
+from trash_agents.training.notices import give_notices, ignored_settings
 from trash_agents.training.recipe import find_config, read_recipe
 from trash_env.rules import Rules
 from trash_env.support.files import MAX_TEXT_BYTES, decode, read_bytes
@@ -16,7 +17,9 @@ def summary(config: str) -> str:
 
 def commented_recipe(config: str) -> str:
     """Every setting that the recipe's trainer reads, each with its help."""
-    recipe = read_recipe(config)
+    notices: list[str] = []
+    recipe = read_recipe(config, notices=notices)
+    give_notices([*notices, *ignored_settings(recipe)])
     preset, changes = recipe.rules.as_preset()
     lines = [f"# {summary(config)}", *_settings(recipe), "", "[rules]"]
     lines.append(f"# A preset, and any of: {', '.join(Rules.model_fields)}.")

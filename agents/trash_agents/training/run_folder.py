@@ -4,9 +4,10 @@ import contextlib
 import csv
 import io
 import json
+import logging
 import platform
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -15,9 +16,16 @@ from typing import Any
 import tomli_w
 
 from trash_agents.loading import POLICY_IN_RUN
-from trash_agents.network.policy_file import METADATA_KEY, read_tensors, write_tensors
+from trash_agents.network.policy_file import CHECKSUM_KEY, METADATA_KEY, read_tensors, write_tensors
 from trash_env.errors import InputError
-from trash_env.support.files import PathLike, is_file, read_json, user_path, write_atomically
+from trash_env.support.files import (
+    PATIENCE_SECONDS,
+    PathLike,
+    is_file,
+    read_json,
+    user_path,
+    write_atomically,
+)
 from trash_env.support.versions import CHECKPOINT, RUN
 
 RUN_FORMAT = "trash-env run"
@@ -34,6 +42,8 @@ class History:
     """Spent on training itself."""
     points: list[dict[str, float]] = field(default_factory=list)
     """Of the learning curve."""
+    against: str | None = None
+    """The identity of the opponent that the points were measured against. Release 1 recorded none."""
 
 
 def versions() -> dict[str, str]:
@@ -55,10 +65,12 @@ class RunFolder:
         self.path = user_path(path)
         self.config = self.path / "config.toml"
         self.policy = self.path / POLICY_IN_RUN
+        self.metrics = self.path / "metrics.csv"
         self.curve = self.path / "curve.png"
         self.tensorboard = self.path / "tensorboard"
         self._about = self.path / "run.json"
         self._checkpoint = self.path / "checkpoint.safetensors"
+        self._unwritable: set[Path] = set()
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -78,7 +90,8 @@ class RunFolder:
         try:
             if self.has_run():
                 for draft in self.path.glob(".*.partial"):
-                    draft.unlink()
+                    with contextlib.suppress(OSError):
+                        draft.unlink()
             yield
         finally:
             lock.release()
@@ -108,16 +121,18 @@ class RunFolder:
         if about.get("format") != RUN_FORMAT:
             raise InputError(f"{self._about}: not the description of a trash-env run.")
         RUN.check(about.get("version"))
-        return about
+        return RUN.migrate(about)
 
-    def describe(self, config: dict[str, Any], based_on: dict[str, Any]) -> None:
-        """`based_on` is the recipe before the changes of the command line."""
+    def describe(self, config: dict[str, Any], based_on: dict[str, Any], digests: dict[str, str]) -> None:
         about = {"format": RUN_FORMAT, "version": RUN.version, "versions": versions(), "based_on": based_on}
+        # Earlier names stay, in case the run is killed before config.toml has the new ones.
+        earlier = self.about()["digests"] if self.has_run() else None
+        about["digests"] = (earlier if isinstance(earlier, dict) else {}) | digests
         write_atomically(self._about, json.dumps(about, indent=1).encode())
         write_atomically(self.config, tomli_w.dumps(config).encode())
 
-    def save_checkpoint(self, state: dict[str, Any], history: History) -> None:
-        write_tensors(self._checkpoint, state, {METADATA_KEY: json.dumps(vars(history))})
+    def save_checkpoint(self, tensors: dict[str, Any], history: History) -> None:
+        write_tensors(self._checkpoint, tensors, {METADATA_KEY: json.dumps(vars(history))})
 
     def load_checkpoint(self) -> tuple[dict[str, Any], History] | None:
         if not is_file(self._checkpoint):
@@ -126,17 +141,45 @@ class RunFolder:
                     f"{self._checkpoint} is missing, so the run cannot go on. Its policy is kept."
                 )
             return None
-        state, metadata = read_tensors(self._checkpoint, "checkpoint")
+        tensors, metadata = read_tensors(self._checkpoint, "checkpoint")
+        if CHECKSUM_KEY not in metadata and _has_zeroed_weights(tensors):
+            raise InputError(f"{self._checkpoint}: the checkpoint is damaged: it has a block of zeros.")
         try:
-            return CHECKPOINT.migrate(state), History(**json.loads(metadata[METADATA_KEY]))
+            return CHECKPOINT.migrate(tensors), History(**json.loads(metadata[METADATA_KEY]))
         except (KeyError, TypeError, ValueError):
             raise InputError(f"{self._checkpoint}: not the checkpoint of a run.") from None
 
-    def save_metrics(self, points: list[dict[str, float]]) -> None:
-        text = io.StringIO()
-        writer = csv.DictWriter(
-            text, list({name: None for point in points for name in point}), lineterminator="\n"
-        )
-        writer.writeheader()
-        writer.writerows(points)
-        write_atomically(self.path / "metrics.csv", text.getvalue().encode())
+    @contextlib.contextmanager
+    def dispensable(self, path: Path) -> Iterator[None]:
+        """Around the writing of something that training can do without. A failure is told of once."""
+        try:
+            yield
+        except (InputError, OSError) as error:
+            if path not in self._unwritable:
+                cause = error if isinstance(error, InputError) else f"{path}: cannot be written: {error}."
+                logging.getLogger(__name__).warning("%s Going on without it.", cause)
+            self._unwritable.add(path)
+        else:
+            self._unwritable.discard(path)
+
+    def write_if_possible(self, path: Path, content: Callable[[], bytes]) -> None:
+        with self.dispensable(path):
+            # A file that stays open in a spreadsheet must not slow every checkpoint down.
+            write_atomically(path, content(), 0 if path in self._unwritable else PATIENCE_SECONDS)
+
+
+def csv_bytes(rows: Sequence[Mapping[str, Any]]) -> bytes:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list({name: None for row in rows for name in row}), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue().encode()
+
+
+def _has_zeroed_weights(tensors: dict[str, Any]) -> bool:
+    """All that can be told without a checksum: weights start at random, and never come to be exactly zero."""
+    return any(
+        bytes(16) in tensor.tobytes()
+        for name, tensor in tensors.items()
+        if name.startswith(("parameters/", "frozen:")) and name.endswith("weight")
+    )

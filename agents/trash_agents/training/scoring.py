@@ -18,7 +18,7 @@ class Score(NamedTuple):
     high: float
 
 
-def score_of(policy: Policy, rules: Rules, against: str, matches: int) -> Score:
+def score_of(policy: Policy, rules: Rules, against: Policy | str, matches: int) -> Score:
     players: list[Policy | str] = [policy, *[against] * (rules.players - 1)]
     result = evaluate(players, rules, matches, _SEED, luck_free_matches=matches, marks=False).players[0]
     luck_free = result.luck_free or result

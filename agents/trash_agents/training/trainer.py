@@ -24,14 +24,14 @@ class Trainer(Protocol):
     def weights(self) -> dict[str, Floats]:
         """A copy of the policy."""
 
-    def state(self) -> Tensors:
-        """All that is needed to go on exactly."""
+    def checkpoint(self) -> Tensors:
+        """Every tensor that is needed to go on exactly as if the run had not stopped."""
 
-    def restore(self, state: Tensors) -> None: ...
+    def restore(self, saved: Tensors) -> None: ...
 
 
 def schedule(number: int, updates: int) -> float:
-    """The share of the peak learning rate for an update: a short rise, then half a cosine."""
+    """The share of the peak learning rate for an update: a linear warm-up, then cosine decay."""
     done = (number + 0.5) / updates
     return min(1.0, done * 30) * (1 + math.cos(math.pi * done)) / 2
 
@@ -51,39 +51,40 @@ def to_numpy(tensor: torch.Tensor) -> Any:
 
 
 def under(prefix: str, tensors: Tensors) -> Tensors:
+    """The tensors named `prefix/NAME`, as one part of a checkpoint. `part_of` takes them out again."""
     return {f"{prefix}/{name}": tensor for name, tensor in tensors.items()}
 
 
-def part_of(state: Tensors, prefix: str) -> Tensors:
-    return {name.partition("/")[2]: tensor for name, tensor in state.items() if name.startswith(f"{prefix}/")}
+def part_of(saved: Tensors, prefix: str) -> Tensors:
+    return {name.partition("/")[2]: tensor for name, tensor in saved.items() if name.startswith(f"{prefix}/")}
 
 
-def learning_state(parameters: dict[str, torch.Tensor], optimiser: torch.optim.Optimizer) -> Tensors:
+def learning_tensors(parameters: dict[str, torch.Tensor], optimiser: torch.optim.Optimizer) -> Tensors:
     """The parameters and the optimiser's moments, by name."""
-    state = under("parameters", {name: to_numpy(tensor) for name, tensor in parameters.items()})
+    saved = under("parameters", {name: to_numpy(tensor) for name, tensor in parameters.items()})
     for name, tensor in parameters.items():
-        state |= under(
+        saved |= under(
             f"optimiser:{name}", {key: to_numpy(each) for key, each in optimiser.state[tensor].items()}
         )
-    return state
+    return saved
 
 
 def restore_learning(
-    state: Tensors, parameters: dict[str, torch.Tensor], optimiser: torch.optim.Optimizer
+    saved: Tensors, parameters: dict[str, torch.Tensor], optimiser: torch.optim.Optimizer
 ) -> None:
     """The optimiser must hold `parameters` in their order."""
-    saved = optimiser.state_dict()
+    adam = optimiser.state_dict()
     for index, (name, tensor) in enumerate(parameters.items()):
         with torch.no_grad():
-            tensor.copy_(torch.tensor(state[f"parameters/{name}"]))
-        if moments := part_of(state, f"optimiser:{name}"):
-            saved["state"][index] = {key: torch.tensor(each) for key, each in moments.items()}
-    optimiser.load_state_dict(saved)
+            tensor.copy_(torch.tensor(saved[f"parameters/{name}"]))
+        if moments := part_of(saved, f"optimiser:{name}"):
+            adam["state"][index] = {key: torch.tensor(each) for key, each in moments.items()}
+    optimiser.load_state_dict(adam)
 
 
-def games_state(states: States) -> Tensors:
+def game_tensors(states: States) -> Tensors:
     return under("games", to_fields(states))
 
 
-def restore_games(state: Tensors, states: States) -> None:
-    restore_fields(states, part_of(state, "games"))
+def restore_games(saved: Tensors, states: States) -> None:
+    restore_fields(states, part_of(saved, "games"))
