@@ -36,6 +36,12 @@ def test_a_bot_of_your_own_is_found_weaker_and_is_marked(example):
     assert float(re.search(r"give away ([\d.]+)%", printed)[1]) > 0
 
 
+def test_the_search_agent_is_short_and_beats_greedy(example):
+    [(low, _)] = intervals(example("expectimax.py"))
+    assert low > 50
+    assert len((EXAMPLES / "expectimax.py").read_text(encoding="utf-8").splitlines()) < 60
+
+
 def test_plain_maskable_ppo_learns(example):
     (_, untrained_high), (trained_low, _) = intervals(example("maskable_ppo.py"))
     assert trained_low > max(untrained_high, 50)

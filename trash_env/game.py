@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from trash_env.cards import N_RANKS, RANKS
 from trash_env.core.actions import checked_action
+from trash_env.core.branches import before_card, branches
 from trash_env.core.dealing import checked_options, start_games
 from trash_env.core.games import seat_score
 from trash_env.core.hidden import determinise_games
@@ -107,6 +108,9 @@ class Game:
 
     def __copy__(self) -> Self:
         return self._twin(self._states.copy())
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return copy.copy(self)
 
     def __str__(self) -> str:
         return table_text(self.view(), self.names)
@@ -226,11 +230,12 @@ class Game:
         twin._redeal(checked_seed(seed))
         return twin
 
-    def outcomes(self, move: int) -> list[tuple[float, Self]]:
+    def outcomes(self, move: int, *, merge: bool = False) -> list[tuple[float, Self]]:
         """Every game that can follow this move, with its probability: one for each rank that it can show.
 
         A move that shows no hidden card has one outcome. This game is unchanged, and no hidden card of it
-        affects the probabilities.
+        affects the probabilities. With `merge`, the lowest rank stands for all that differ from it in name
+        alone, such as those that nobody can use. That makes a search far smaller, and changes no value.
         """
         number = self._checked(move)
         results = np.empty(N_RANKS, STATE)
@@ -239,6 +244,10 @@ class Game:
             only = copy.copy(self)
             only.step(number)
             return [(1.0, only)]
+        if merge:
+            alike = branches(before_card(self._states, np.array([number])), self.rules.players).rows[0]
+            lowest = (alike[:, None] == alike).argmax(axis=1)
+            chances[:] = np.bincount(lowest, chances, N_RANKS)
         found = []
         for rank, (chance, seed) in enumerate(zip(chances.tolist(), seeds.tolist(), strict=True)):
             if chance:

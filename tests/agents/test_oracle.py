@@ -80,7 +80,7 @@ def test_known_values_and_shapes():
 
 
 def test_a_network_is_near_the_exact_values():
-    rules = make_rules("locked")
+    rules = make_rules("locked", rounds_to_win=3)
     exact, network = oracle(rules), oracle(rules, policy="hard")
     assert (network.exact, network.play) == (False, "network")
     observations, masks = decisions(rules)

@@ -129,6 +129,13 @@ def test_outcomes_hold_the_real_one_and_each_replays_from_its_record(table, seed
         assert Game.load(twin.record()).view() == twin.view()
 
 
+def test_merged_outcomes_are_fewer_and_worth_the_same():
+    game, judge = after(make_rules("locked", layout=4), 12), trash_agents.oracle("locked", layout=4)
+    whole, merged = game.outcomes(Game.DRAW), game.outcomes(Game.DRAW, merge=True)
+    worth = [sum(chance * judge.values(seen(twin))[0] for chance, twin in each) for each in (whole, merged)]
+    assert len(merged) < len(whole) - 5 and worth[0] == pytest.approx(worth[1], abs=1e-12)
+
+
 def test_an_illegal_move_has_no_outcomes():
     with pytest.raises(IllegalMove):
         Game(seed=0).outcomes(Game.TAKE)
