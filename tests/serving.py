@@ -15,7 +15,8 @@ def serving(folder, rules="classic", seed=None, port=0, hard=None, limit=MAX_MAT
     """Yields the server's address. With a seed, the nth match is dealt from `seed + n`."""
     with listen(port) as listener, contextlib.closing(Store(folder, limit)) as store:
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        server = make_server(make_app(Api(store, Computers(hard), make_rules(rules, **options), seed=seed)))
+        api = Api(store, Computers(hard), make_rules(rules, **options), seed=seed, preset=rules)
+        server = make_server(make_app(api))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:

@@ -3,10 +3,12 @@
 import hashlib
 import threading
 from collections import OrderedDict
+from pathlib import Path
 
 import numpy as np
 
 import trash_agents
+from trash_agents.loading import POLICY_IN_RUN
 from trash_env import Game, InputError, Policy, Rules
 from trash_env.policy import ask
 
@@ -21,6 +23,14 @@ class Computers:
         self.hard_file = hard_file
         self._policies: OrderedDict[tuple[str, Rules], Policy] = OrderedDict()
         self._loading = threading.Lock()
+
+    @property
+    def hard_name(self) -> str | None:
+        """What to call `hard_file` at the table. A run's policy goes by the name of its folder."""
+        if self.hard_file is None:
+            return None
+        path = Path(self.hard_file).absolute()
+        return path.parent.name if path.name == POLICY_IN_RUN else path.name
 
     def loaded(self, level: str, rules: Rules) -> Policy | None:
         """The policy, if it can be had without waiting."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from trash_env.cards import Card
 from trash_env.events import Event
+from trash_env.rules import Rules
 
 _SENTENCES = {
     "draw": "{name} drew {card}.",
@@ -30,9 +31,13 @@ def card_words(card: Card) -> str:
     return f"{'an' if card.rank in ('A', '8') else 'a'} {_RANK_WORDS.get(card.rank, card.rank)}"
 
 
-def tell(event: Event, names: Sequence[str]) -> str:
-    """The event as plain text. Names go in as they are: escaping them is the caller's job."""
-    return _SENTENCES[event.kind].format(
+def tell(event: Event, names: Sequence[str], rules: Rules | None = None) -> str:
+    """The event as plain text. Names go in as they are: escaping them is the caller's job.
+
+    With `rules`, the first to finish a game that may be tied is not called its winner.
+    """
+    may_tie = event.kind == "round_over" and rules is not None and rules.can_tie and not rules.shrink
+    return ("{name} finished first." if may_tie else _SENTENCES[event.kind]).format(
         name=None if event.seat is None else names[event.seat],
         card=event.card and card_words(event.card),
         slot=event.slot,

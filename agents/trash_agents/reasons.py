@@ -46,8 +46,8 @@ SENTENCES = {
     "only_slot": "It is your only open slot.",
     "flip": "Nobody knows which card is in any of your slots.",
     "empty_slot": "That slot is empty, so you get a card from the stock.",
-    "scarce": "No number that you need is scarcer than the {card}, with {unseen} still hidden.",
-    "stays": "The wild stays there for good, in place of the {card}, with {unseen} still hidden.",
+    "scarce": "No number that you need is scarcer than the {card} ({unseen} still hidden).",
+    "stays": "The wild takes the place of the {card} for good ({unseen} still hidden).",
     "moves_on": "The wild moves on if the {card} turns up.",
     # The comparison.
     "equal": "Every choice is equally good.",
@@ -100,11 +100,15 @@ def percent(chance: float) -> str:
 def _is_decided(rules: Rules, seen: list[int]) -> bool:
     """Whether another seat has finished its last layout, and so has won the match."""
     rivals = range(AT_SEATS + SEAT_WIDTH, len(seen), SEAT_WIDTH)
-    return rules.shrink and any(seen[at + STANDING] == FINISHED and seen[at + SIZE] <= 1 for at in rivals)
+    return rules.shrink and any(
+        seen[at + STANDING] == FINISHED and seen[at + SIZE] <= rules.last_layout for at in rivals
+    )
 
 
 def _finishing_wins(rules: Rules, seen: list[int]) -> bool:
-    return rules.players > 1 and (seen[AT_SEATS + SIZE] <= 1 if rules.shrink else not rules.can_tie)
+    return rules.players > 1 and (
+        seen[AT_SEATS + SIZE] <= rules.last_layout if rules.shrink else not rules.can_tie
+    )
 
 
 def _about_piles(rules: Rules, seen: list[int], legal: list[int], action: int) -> str:

@@ -1,51 +1,15 @@
 """The page, in real Chromium. A test fails on any error in the browser's console."""
 
-import contextlib
-
 import pytest
-from browsing import DESKTOP, PHONE, Player, chromium, new_context
+from browsing import PHONE, Player, seed_that_draws
 from playwright.sync_api import expect
-from serving import serving
 
 from trash_env import Game
 
-SEED = 1
 COUNT_FLIGHTS = """() => {
   window.flightsSeen = 0;
   new MutationObserver(() => flightsSeen++).observe(document.querySelector("#flights"), { childList: true });
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
-
-
-@pytest.fixture
-def sit_down(browser, tmp_path):
-    """Starts a server with these rules, and opens its page with these options."""
-    players = []
-    with contextlib.ExitStack() as stack:
-
-        def start(rules="classic", seed=SEED, device=DESKTOP, motion="reduce", options=None, **changes):
-            address = stack.enter_context(serving(tmp_path, rules, seed, **changes))
-            context = stack.enter_context(new_context(browser, device, motion, **(options or {})))
-            players.append(Player(context, address))
-            return players[-1]
-
-        yield start
-    assert [error for player in players for error in player.errors] == []
-
-
-def seed_that_draws(phase, **rules):
-    """A deal whose first card from the stock leads to this phase."""
-    for seed in range(200):
-        game = Game(seed=seed, **rules)
-        game.step(Game.DRAW)
-        if game.view().phase == phase:
-            return seed, game
-    raise AssertionError(phase)
 
 
 def saved_game(player, path):
@@ -57,7 +21,7 @@ def saved_game(player, path):
 
 
 def test_a_whole_match_against_hard_by_clicks_and_drags(sit_down, tmp_path):
-    player = sit_down(device={"viewport": {"width": 640, "height": 400}})
+    player = sit_down(device={"viewport": {"width": 640, "height": 400}}, layout=5)
     page = player.page
     expect(page.locator("#others .level")).to_have_text("hard")
     player.play_until("round_over")
@@ -68,7 +32,7 @@ def test_a_whole_match_against_hard_by_clicks_and_drags(sit_down, tmp_path):
     [winner] = game.view().winners
     assert player.drags > 0
     expect(page.locator("#result-title")).to_have_text(["You win the match!", "Robo wins the match!"][winner])
-    assert {"1 slot to fill", "10 rounds won"} <= set(player.table())
+    assert {"1 slot to fill", "5 rounds won"} <= set(player.table())
     expect(page.locator("#analysis tbody tr").nth(winner)).to_contain_text("100.0%")
     assert len(page.get_attribute("#analysis polyline", "points").split()) == len(game.moves) + 1
 
@@ -119,7 +83,7 @@ def test_a_reload_in_mid_turn_and_a_second_tab(sit_down):
     player.click("#stock")
     table, address = player.table(), player.page.url
     other = Player(player.page.context, address.partition("#")[0])
-    expect(other.page.locator("#notice")).to_contain_text("Your last match")
+    expect(other.page.locator("#notice")).to_contain_text("Your last unfinished match")
     other.move()
     player.page.reload()
     player.wait()
@@ -133,9 +97,8 @@ def test_a_tab_that_is_behind_catches_up(sit_down):
     player = sit_down()
     twin = Player(player.page.context, player.page.url)
     player.move()
-    twin.page.click("#stock")
-    expect(twin.page.locator("#notice")).to_contain_text("another tab")
-    twin.click("#notice .button")
+    twin.click("#stock")
+    expect(twin.page.locator("#notice")).to_contain_text("has caught up")
     assert twin.table() == player.table()
 
 
@@ -197,7 +160,7 @@ def test_by_keyboard_alone_with_hints(sit_down):
     while player.phase != "over":
         page.keyboard.press("Enter")
         player.wait(player.revision)
-    expect(page.locator("#again")).to_be_focused()
+    expect(page.locator("#result-dialog")).to_be_visible()
 
 
 def test_six_seats_fit_a_phone_and_a_tap_places_a_wild(sit_down):
@@ -224,7 +187,7 @@ def test_options_house_rules_and_names_as_text(sit_down):
     page.select_option("[name=layout]", "7")
     page.select_option("[name=decks]", "1")
     page.click("#deal")
-    expect(page.locator("#new-dialog .problem")).to_contain_text("lock for ever")
+    expect(page.locator("#new-dialog .problem")).to_contain_text("Packs of cards")
     assert "400" in player.errors.pop()
     page.select_option("[name=decks]", "")
     player.start("#deal")

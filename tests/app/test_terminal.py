@@ -51,7 +51,9 @@ def test_any_table(run, rules, players):
 
 def test_an_own_policy_brings_its_rules(run):
     path = str(hard_path("school", 3))
-    assert "school (players=3) rules" in run("q\n", "--hard", path)
+    opening = run("q\n", "--hard", path)
+    assert "school (players=3) rules" in opening
+    assert "Hard is played by school-3.safetensors." in opening
     assert "classic (players=3) rules" in run(
         "q\n", "--hard", path, "--rules", "classic", "--set", "players=3"
     )
@@ -68,6 +70,25 @@ def test_a_mistyped_move_is_asked_for_again(run):
     ):
         assert objection in clumsy
     assert moves(clumsy) == moves(run("d\n")) != []
+
+
+def test_the_goal_the_rules_and_a_hint(run):
+    output = run("r\nh\n", "--set", "layout=4", "--set", "rounds_to_win=2")
+    assert "from ace to 4, in any order. The first to finish 2 rounds wins the match." in output
+    assert "Numbers above 4, queens and kings never fit." in output
+    assert "Hint: Draw from the stock. There is no discard to take." in output
+
+
+def test_house_rules_keep_the_name_of_their_preset(run):
+    output = run("q\n", "--rules", "School", "--set", "wilds=J", "--set", "opening=draw")
+    assert "school (wilds=J, opening=draw) rules" in output
+
+
+def test_a_short_match(run):
+    output = run(greedy, "--set", "rounds_to_win=2", "--opponent", "easy")
+    winner = re.fullmatch(r"(You|Easy) won the match!", output.splitlines()[-1])[1]
+    assert output.count(f"{winner} won the round.") == 2
+    assert "Round 2 (first to 2)" in output
 
 
 def test_undo_brings_the_same_cards_and_the_same_replies(run):

@@ -1,6 +1,7 @@
 """The server, asked over real HTTP."""
 
 import codecs
+import contextlib
 import json
 import os
 import signal
@@ -256,6 +257,25 @@ def test_bad_and_oversized_records_are_refused(api):
     assert api.get("matches").json() == before
 
 
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"", "not a saved Trash match"),
+        (b"\x89PNG\r\n\x1a\n\0\x81\x8d", "not a saved Trash match"),
+        (b'{"shopping": ["milk"]}', "not a saved Trash match"),
+        ((SAMPLES / "position.json").read_bytes(), "not a saved Trash match"),
+        ({"moves": [1]}, "damaged"),
+        ({"rules": {"players": 4, "decks": 1}}, "damaged"),
+        ({"version": 2}, "newer version"),
+        ({"moves": [0] * (MAX_RECORD_MOVES + 1)}, "too long"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_file_that_cannot_be_opened_is_refused_in_plain_words(api, content, words):
+    body = content if isinstance(content, bytes) else json.dumps(Game().record() | content)
+    assert words in api.post("replays", content=body, headers=JSON).json()["plain"]
+
+
 # Advice
 
 
@@ -272,7 +292,7 @@ def test_hint_meter_and_review(api):
         else:
             state = post(api, state, "advance").json()
     review = advice(api, state, "review")
-    assert "There is no discard yet." in reasons
+    assert "There is no discard to take." in reasons
     assert review["play"][0] == 0
     assert len(review["chances"]) == state["position"] + 1
     assert len(review["rounds"]) == state["view"]["round"]
@@ -288,14 +308,49 @@ def test_a_lone_players_meter_counts_the_turns_to_come(api):
 # Keeping matches
 
 
-def test_only_the_last_matches_are_kept(tmp_path):
-    with serving(tmp_path, limit=3) as address, client(address) as http:
-        old, played, kept = (deal(http, "person") for _ in range(3))
-        step(http, played)
-        new = deal(http, "person")
-        listed = [match["id"] for match in http.get("matches").json()["matches"]]
-        assert listed == [new["id"], played["id"], kept["id"]]
-        refused(http.get(f"matches/{old['id']}"), 404, "last 3")
+def test_a_match_is_pushed_out_only_by_newer_ones_of_its_own_status(tmp_path):
+    with serving(tmp_path, limit=2) as address, client(address) as http:
+        old, unfinished, set_up = (
+            step(http, deal(http, "person")),
+            step(http, deal(http, "person")),
+            deal(http, "person"),
+        )
+        for _ in range(3):
+            http.post(
+                "matches", json={"rules": "classic", "seats": seats("person", "easy"), "automatic": True}
+            )
+            post(http, old, "replay").raise_for_status()
+            play(http, deal(http, "easy", layout=1))
+            deal(http, "easy", "easy")
+            deal(http, "easy", "easy")
+        listed = http.get("matches").json()["matches"]
+        assert [match["id"] for match in listed[-3:]] == [set_up["id"], unfinished["id"], old["id"]]
+        assert sorted(match["status"] for match in listed[:-3]) == sorted(
+            ["automatic", "replay", "watching", "over"] * 2
+        )
+        step(http, set_up)
+        refused(http.get(f"matches/{old['id']}"), 404, "last 2")
+
+
+def test_the_chosen_preset_outlasts_a_restart(tmp_path):
+    with serving(tmp_path) as address, client(address) as http:
+        state = deal(http, "person", "easy", preset="school", wilds=["J"], opening="draw")
+    with serving(tmp_path) as address, client(address) as http:
+        assert http.get(f"matches/{state['id']}").json() == state
+        assert post(http, state, "replay").json()["table"] == state["table"]
+    assert state["table"] == {"preset": "school", "wilds": ["J"], "opening": "draw"}
+
+
+def test_the_list_of_release_1_is_brought_up_to_date(tmp_path):
+    with serving(tmp_path) as address, client(address) as http:
+        step(http, deal(http, "person", "easy", layout=4))
+        for players in (3, 2, 2):
+            deal(http, *["person"] * players)
+    with contextlib.closing(sqlite3.connect(tmp_path / "matches.sqlite")) as database, database:
+        database.execute("UPDATE matches SET summary = json_remove(summary, '$.house_rules')")
+    with serving(tmp_path) as address, client(address) as http:
+        listed = [(match["status"], match["house_rules"]) for match in http.get("matches").json()["matches"]]
+    assert listed == [("new", False), ("automatic", False), ("new", False), ("playing", True)]
 
 
 def test_two_servers_share_the_matches(tmp_path):

@@ -24,6 +24,7 @@ def test_the_result_is_the_start_plus_luck_plus_play():
     result = review.start[0] + review.luck[0] + review.play[0] - review.play[1]
     assert review.moves[-1].chances[0] == (0 in game.view().winners)
     assert result == pytest.approx(review.moves[-1].chances[0], abs=1e-9)
+    assert review.play_of_others == pytest.approx((-review.play[1], -review.play[0]))
     assert all((move.cost > 0) == (move.best != move.move) for move in review.moves)
 
 

@@ -48,7 +48,7 @@ def play(
     if terminal:
         from trash_app.terminal.match import play_in_terminal
 
-        play_in_terminal(table, computers, level or "hard", first_seed)
+        play_in_terminal(table, computers, level or "hard", first_seed, rules)
         return
 
     from trash_app.web.routes import Api, make_app
@@ -59,7 +59,7 @@ def play(
     with listen(number) as listener, contextlib.closing(Store(data_folder())) as store:
         # Anything that has to compile does so now, with a notice, and not behind a blank page.
         computers.load(level or "hard", table)
-        serve(make_app(Api(store, computers, table, level, first_seed)), listener, not no_browser)
+        serve(make_app(Api(store, computers, table, level, first_seed, rules)), listener, not no_browser)
 
 
 def _table(rules: str | None, assignments: list[str] | None, hard: str | None) -> "Rules":

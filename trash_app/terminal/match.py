@@ -4,29 +4,35 @@ import re
 import sys
 import time
 
+from trash_agents.oracle import value_function
+from trash_app import rulebook
 from trash_app.computers import Computers, choose_move
+from trash_app.console import plain
+from trash_app.hints import hint_for
 from trash_app.narration import card_words, tell
 from trash_env import Game, Policy, Rules
 from trash_env.core.seeds import checked_seed
 from trash_env.game import Snapshot
 from trash_env.indexes import FIRST_SLOT
 from trash_env.render.text import table_text
+from trash_env.rules import assignments
 
 PAUSE_SECONDS = 0.35
 _YOU = 0
 _PILE_WORDS = {"": Game.DRAW, "d": Game.DRAW, "draw": Game.DRAW, "t": Game.TAKE, "take": Game.TAKE}
 _HELP = """\
-Fill your slots with the ace, 2, 3 and so on.
 ## is face down, __ is empty and * marks a wild.
 Type d (or just Enter) to draw, t to take the discard, a number for a slot.
-Type u to undo and q to quit."""
+Type h for a hint, r for the rules, u to undo and q to quit."""
 
 
 class _Quit(Exception):
     """The player has left."""
 
 
-def play_in_terminal(rules: Rules, computers: Computers, level: str, seed: int | None = None) -> None:
+def play_in_terminal(
+    rules: Rules, computers: Computers, level: str, seed: int | None = None, preset: str | None = None
+) -> None:
     """Play until the match ends, the player quits, or the input ends."""
     rivals = [f"{level.title()} {number}" for number in range(1, rules.players)]
     names = ["You", level.title()] if rules.players == 2 else ["You", *rivals]
@@ -35,7 +41,12 @@ def play_in_terminal(rules: Rules, computers: Computers, level: str, seed: int |
     try:
         policy = computers.load(level, rules)
         wilds = ", ".join([*rules.wilds, *["jokers"] * rules.jokers]) or "none"
-        print(f"Trash, {rules} rules. Wild cards: {wilds}.\n{_HELP}")
+        preset, changes = rulebook.as_preset(rules, preset)
+        title = f"{preset} ({', '.join(assignments(changes))})" if changes else preset
+        print(f"Trash, {title} rules. Wild cards: {wilds}.\n{rulebook.goal(rules)}")
+        if level == "hard" and computers.hard_name and rivals:
+            print(plain(f"Hard is played by {computers.hard_name}."))
+        print(_HELP)
         _play(game, policy, seed)
     except (_Quit, EOFError, KeyboardInterrupt):
         print("\nYou left the match.")
@@ -58,7 +69,7 @@ def _play(game: Game, policy: Policy, seed: int) -> None:
             decisions.append(game.snapshot())
             move = chosen
         for event in game.step(move):
-            print(f"  {tell(event, game.names)}")
+            print(f"  {tell(event, game.names, game.rules)}")
             if event.kind == "round_over":
                 print(_table(game))
         if sys.stdin.isatty() and sys.stdout.isatty():
@@ -79,6 +90,12 @@ def _ask(game: Game, can_undo: bool) -> int | None:
             if can_undo:
                 return None
             print("There is no move to undo.")
+        elif typed in ("h", "hint"):
+            hint = hint_for(game, value_function(game.rules))
+            print(f"Hint: {hint.advice}. {hint.reason}")
+        elif typed in ("r", "rules", "?", "help"):
+            print(*(f"{step.title}. {step.text}" for step in rulebook.steps(game.rules)), sep="\n")
+            print(*rulebook.details(game.rules), _HELP, sep="\n")
         else:
             print(_objection(game, move))
 
@@ -121,7 +138,8 @@ def _table(game: Game) -> str:
     # The table's own first line would say "You draws".
     view = game.view()
     _, _, table = table_text(view, game.names).partition("\n")
-    return f"\nRound {view.round}{' is over' if view.phase == 'round_over' else ''}\n{table}"
+    short = f" (first to {game.rules.rounds_to_win})" if game.rules.rounds_to_win else ""
+    return f"\nRound {view.round}{' is over' if view.phase == 'round_over' else short}\n{table}"
 
 
 def _result(game: Game) -> str:
@@ -131,4 +149,4 @@ def _result(game: Game) -> str:
         return "The round reached the limit of turns, so nobody won."
     if game.rules.players == 1:
         return f"You finished. Turns: {view.turns}."
-    return f"{winners[0]} won the match!" if len(winners) == 1 else f"A tie: {' and '.join(winners)}."
+    return f"{winners[0]} won the match!" if len(winners) == 1 else f"A tie: {rulebook.listed(winners)}."

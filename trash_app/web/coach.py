@@ -8,13 +8,13 @@ from typing import Any
 
 from trash_agents.evaluation.review import action_values, chances_now, review_game
 from trash_agents.oracle import value_function
-from trash_env import Game, InputError, Rules
+from trash_agents.solver import is_solved
+from trash_app.hints import hint_for
+from trash_app.web import verdict
+from trash_env import Game, Rules
 from trash_env.core.values import ValueFunction
-from trash_env.indexes import AT_UNSEEN, FIRST_SLOT
 
 KEPT_VALUE_FUNCTIONS = 8
-# Less than shows in a hint's figures.
-_NO_DIFFERENCE = 0.0005
 
 Question = Callable[[Game, ValueFunction], dict[str, Any]]
 
@@ -55,10 +55,14 @@ def chances(game: Game, values: ValueFunction) -> dict[str, Any]:
 
 
 def review(game: Game, values: ValueFunction) -> dict[str, Any]:
-    """The chances before the first move and after each, and where the rounds begin."""
+    """The chances before the first move and after each, where the rounds begin, and the verdict."""
     judged = review_game(game, values)
     rounds = [0] + [move.round for move in judged.moves]
+    rows = verdict.rows(game, judged)
     return {
+        "verdict": verdict.verdict(game, rows),
+        "rows": [row._asdict() for row in rows],
+        "note": verdict.note(game, exact=is_solved(game.rules)),
         "judge": judged.values,
         "chances": [judged.start, *(move.chances for move in judged.moves)],
         "rounds": [index for index in range(len(judged.moves)) if rounds[index + 1] > rounds[index]],
@@ -68,40 +72,4 @@ def review(game: Game, values: ValueFunction) -> dict[str, Any]:
 
 
 def hint(game: Game, values: ValueFunction) -> dict[str, Any]:
-    """The best move, in words and with a reason."""
-    if not game.deciding:
-        raise InputError("There is nothing to choose now.")
-    worth = action_values(game, values)
-    best = max(worth, key=lambda move: worth[move])
-    advice, reason = _pile_advice(game, best) if best < FIRST_SLOT else _slot_advice(game, best, worth)
-    if worth[best] - min(worth.values()) >= _NO_DIFFERENCE:
-        other = "at worst" if best >= FIRST_SLOT else "otherwise"
-        good, bad = worth[best], min(worth.values())
-        if game.rules.players == 1:
-            reason += f": it saves {'up to' if best >= FIRST_SLOT else 'about'} {good - bad:.2f} turns"
-        else:
-            reason += f": {good:.1%} to win, {bad:.1%} {other}"
-    return {"move": best, "advice": advice, "reason": f"{reason}."}
-
-
-def _pile_advice(game: Game, best: int) -> tuple[str, str]:
-    view = game.view()
-    if best == Game.TAKE:
-        return "Take the discard", "It is sure to fill a slot"
-    if Game.TAKE in game.legal_moves():
-        return "Draw from the stock", "Leaving the discard is the better bet here"
-    return "Draw from the stock", "You cannot use the discard" if view.discards else "There is no discard yet"
-
-
-def _slot_advice(game: Game, best: int, worth: dict[int, float]) -> tuple[str, str]:
-    slot = best - FIRST_SLOT + 1
-    advice = f"Put the wild in slot {slot}" if game.view().hand else f"Pick up slot {slot}"
-    if len(worth) == 1:
-        return advice, "It is the only open slot"
-    if worth[best] - min(worth.values()) < _NO_DIFFERENCE:
-        return advice, "Any other slot is about as good"
-    seen = game.observe()["observation"]
-    unseen = {move: int(seen[AT_UNSEEN + move - FIRST_SLOT]) for move in worth}
-    if game.rules.locked_wilds and unseen[best] == min(unseen.values()) < max(unseen.values()):
-        return advice, f"Its number is scarce, with {unseen[best]} unseen"
-    return advice, "That leaves you best placed"
+    return hint_for(game, values)._asdict()

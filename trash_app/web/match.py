@@ -1,13 +1,16 @@
 """A match as the server keeps it: who sits where, what Undo goes back to, and what the page may see."""
 
 import dataclasses
+import functools
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field
 
+from trash_app import rulebook
 from trash_app.computers import choose_move
 from trash_app.narration import tell
-from trash_env import Event, Game, InputError, Policy, View
+from trash_app.web.refusals import TOO_LONG, Explained
+from trash_env import Event, Game, InputError, Policy, Rules, View
 from trash_env.cards import Card
 from trash_env.support.settings import Count, Settings, count_between
 from trash_env.support.versions import WEB_MATCH
@@ -15,6 +18,7 @@ from trash_env.support.versions import WEB_MATCH
 MATCH_FORMAT = "trash-env match"
 MAX_RECORD_MOVES = 20_000
 PERSON = "person"
+AUTOMATIC = "automatic"
 
 Player = Literal["person", "easy", "medium", "hard"]
 
@@ -31,38 +35,47 @@ class _Saved(Settings):
     undo_points: tuple[Count, ...]
     position: Count | None = Field(description="How far a replay has got; null in a match that is played.")
     record: dict[str, Any]
+    preset: str | None = Field(description="The preset that was chosen, unless it is the closest one.")
 
 
 class Match:
     """Every change raises the revision, and a refused one changes nothing."""
 
-    def __init__(self, game: Game, players: tuple[Player, ...]) -> None:
+    def __init__(
+        self, game: Game, players: tuple[Player, ...], preset: str | None = None, automatic: bool = False
+    ) -> None:
+        """`preset` is what the house rules change. An `automatic` deal is one that nobody asked for."""
         self.game = game
         self.players = players
         """One a seat; none in a replay."""
         self.revision = 0
         self._undo_points: list[int] = []
         self._whole_record: dict[str, Any] | None = None
-        self._preset, self._changes = game.rules.as_preset()
+        self._automatic = automatic
+        self._rules_shown = rules_shown(game.rules, preset)
+        self.preset: str = self._rules_shown["table"]["preset"]
+        self._chosen_preset = None if self.preset == game.rules.as_preset()[0] else self.preset
         start = game.record()
         self._seed: int = start["seed"]
         self._first_sizes: list[int] = start["options"].get("sizes", [game.rules.layout] * game.rules.players)
 
     @classmethod
-    def replaying(cls, record: dict[str, Any]) -> Self:
+    def replaying(cls, record: dict[str, Any], preset: str | None = None) -> Self:
         """The start of a record, to be stepped through."""
         moves = record.get("moves")
         if isinstance(moves, list) and len(moves) > MAX_RECORD_MOVES:
-            raise InputError(f"The record has {len(moves):,} moves, and the limit is {MAX_RECORD_MOVES:,}.")
+            raise Explained(
+                f"The record has {len(moves):,} moves, and the limit is {MAX_RECORD_MOVES:,}.", TOO_LONG
+            )
         whole = Game.load(record).record()
-        match = cls(Game.load(whole, moves=0), ())
+        match = cls(Game.load(whole, moves=0), (), preset)
         match._whole_record = whole
         return match
 
     @classmethod
     def from_saved(cls, data: dict[str, Any]) -> Self:
-        saved = _Saved.parse(data, "the saved match")
-        match = cls(Game.load(saved.record, moves=saved.position), saved.players)
+        saved = _Saved.parse(WEB_MATCH.migrate(data), "the saved match")
+        match = cls(Game.load(saved.record, moves=saved.position), saved.players, saved.preset)
         match.revision = saved.revision
         match._undo_points = list(saved.undo_points)
         match._whole_record = None if saved.position is None else saved.record
@@ -77,6 +90,7 @@ class Match:
             "undo_points": self._undo_points,
             "position": len(self.game.moves) if self.is_replay else None,
             "record": self.record(),
+            **({"preset": self._chosen_preset} if self._chosen_preset else {}),
         }
 
     def record(self) -> dict[str, Any]:
@@ -151,11 +165,12 @@ class Match:
         view = self.game.view()
         return {
             "names": self.game.names,
-            "rules": self._preset,
+            "rules": self.preset,
+            "house_rules": self._rules_shown["house_rules"],
             "round": view.round,
             "slots": [len(layout.slots) for layout in view.layouts],
             "winners": view.winners,
-            "status": self._status(),
+            "status": self.status,
         }
 
     def shown(self, events: list[Event]) -> dict[str, Any]:
@@ -164,25 +179,27 @@ class Match:
         seats = zip(game.names, self.players or [None] * len(game.names), self._rounds_won(view), strict=True)
         return {
             "revision": self.revision,
-            "rules": game.rules.model_dump(mode="json"),
-            "table": {"preset": self._preset, **self._changes},
+            **self._rules_shown,
             "seats": [{"name": name, "player": player, "rounds_won": won} for name, player, won in seats],
             "view": _plain(view),
             "legal": game.legal_moves(),
             "position": len(game.moves),
             "replay_length": None if self._whole_record is None else len(self._whole_record["moves"]),
             "can_undo": bool(self._undo_points),
-            "events": [_plain(event) | {"text": tell(event, game.names)} for event in events],
+            "events": [_plain(event) | {"text": tell(event, game.names, game.rules)} for event in events],
         }
 
-    def _status(self) -> str:
+    @property
+    def status(self) -> str:
         if self.is_replay:
             return "replay"
         if self.game.over:
             return "over"
         if PERSON not in self.players:
             return "watching"
-        return "playing" if self._undo_points else "new"
+        if self._undo_points:
+            return "playing"
+        return AUTOMATIC if self._automatic and not self.revision else "new"
 
     def _rounds_won(self, view: View) -> list[int]:
         return [
@@ -198,6 +215,24 @@ class Match:
     def _refuse_in_replay(self) -> None:
         if self.is_replay:
             raise InputError("A replay can only be stepped through.")
+
+
+@functools.lru_cache(maxsize=64)
+def rules_shown(rules: Rules, preset: str | None) -> dict[str, Any]:
+    """The rules for the page. Its `table` is a preset, by default the closest, and what differs from it."""
+    preset, changes = rulebook.as_preset(rules, preset)
+    return {
+        "rules": rules.model_dump(mode="json"),
+        "table": {"preset": preset, **changes},
+        "house_rules": bool(changes.keys() - {"players", "rounds_to_win"}),
+        "last_layout": rules.last_layout if rules.shrink else rules.layout,
+        "can_tie": rules.can_tie,
+        "rulebook": {
+            "goal": rulebook.goal(rules),
+            "steps": [step._asdict() for step in rulebook.steps(rules)],
+            "details": rulebook.details(rules),
+        },
+    }
 
 
 def _plain(value: Any) -> Any:

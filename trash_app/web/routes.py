@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, Field, StrictInt
+from pydantic import AfterValidator, Field, StrictBool, StrictInt
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -22,9 +22,11 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from trash_app.computers import Computers
+from trash_app.web import refusals
 from trash_app.web.coach import Coach, Question, chances, hint, review
 from trash_app.web.guards import OwnPageOnly, json_body
-from trash_app.web.match import PERSON, Match, Player, Stale
+from trash_app.web.match import PERSON, Match, Player, Stale, rules_shown
+from trash_app.web.refusals import Explained, explained
 from trash_app.web.store import Missing, Store
 from trash_env import Event, Game, InputError, Policy, Rules, make_rules
 from trash_env.core.seeds import MAX_SEED
@@ -52,6 +54,7 @@ class _Seat(Settings):
 class _NewMatch(Settings):
     rules: InlineRules
     seats: tuple[_Seat, ...] = Field(max_length=MAX_PLAYERS)
+    automatic: StrictBool = False
 
 
 class _Change(Settings):
@@ -74,7 +77,7 @@ Body = TypeVar("Body", bound=Settings)
 
 
 class Api:
-    """`rules` and `level` are what a new page starts with. With a `seed`, the nth match gets `seed + n`."""
+    """A new page starts with `rules`, which change `preset`, and `level`. The nth match gets `seed + n`."""
 
     def __init__(
         self,
@@ -83,19 +86,21 @@ class Api:
         rules: Rules,
         level: str | None = None,
         seed: int | None = None,
+        preset: str | None = None,
     ) -> None:
-        self._store, self._computers, self._rules, self._level = store, computers, rules, level
+        self._store, self._computers, self._level = store, computers, level
+        self._rules_shown = rules_shown(rules, preset)
         self._seeds = None if seed is None else itertools.count(seed)
         self._coach = Coach()
 
     async def setup(self, _: Request) -> Response:
-        preset, changes = self._rules.as_preset()
         return _json(
             {
-                "table": {"preset": preset, **changes},
+                **self._rules_shown,
                 "presets": {name: make_rules(name).model_dump(mode="json") for name in PRESETS},
                 "level": self._level,
                 "own_hard": self._computers.hard_file is not None,
+                "hard_name": self._computers.hard_name,
                 "on_disk": self._store.on_disk,
                 "max_record_bytes": MAX_RECORD_BYTES,
                 "max_name_length": MAX_SEAT_NAME,
@@ -106,18 +111,30 @@ class Api:
         return _json({"matches": self._store.summaries()})
 
     async def new_match(self, request: Request) -> Response:
-        asked = await _body(request, _NewMatch)
+        body = await json_body(request, MAX_REQUEST_BYTES)
+        with explained(refusals.about_rules):
+            asked = _NewMatch.parse(body)
         if len(asked.seats) != asked.rules.players:
             raise InputError(f"The rules are for {asked.rules.players} seats, not {len(asked.seats)}.")
         players = tuple(seat.player for seat in asked.seats)
         for level in set(players) - {PERSON}:
             await self._policy(level, asked.rules)
         seed = None if self._seeds is None else next(self._seeds) & MAX_SEED
-        return self._added(Match(Game(asked.rules, seed, names=[seat.name for seat in asked.seats]), players))
+        game = Game(asked.rules, seed, names=[seat.name for seat in asked.seats])
+        preset = body["rules"].get("preset") if isinstance(body.get("rules"), dict) else None
+        return self._added(Match(game, players, preset, asked.automatic))
 
     async def new_replay(self, request: Request) -> Response:
-        record = await json_body(request, MAX_RECORD_BYTES, "the record")
-        return self._added(await run_in_threadpool(Match.replaying, record))
+        with explained(refusals.NO_MATCH):
+            record = await json_body(request, MAX_RECORD_BYTES, "the record")
+        with explained(refusals.about_record(record)):
+            return self._added(await run_in_threadpool(Match.replaying, record))
+
+    async def replay(self, request: Request) -> Response:
+        """A replay of a kept match. Its record stays here, because JavaScript would round a large seed."""
+        await json_body(request, MAX_REQUEST_BYTES)
+        match = self._match(request)
+        return self._added(await run_in_threadpool(Match.replaying, match.record(), match.preset))
 
     async def show(self, request: Request) -> Response:
         return _shown(request.path_params["id"], self._match(request), [])
@@ -173,7 +190,9 @@ class Api:
 
     async def _policy(self, level: str, rules: Rules) -> Policy:
         computers = self._computers
-        return computers.loaded(level, rules) or await run_in_threadpool(computers.load, level, rules)
+        own = computers.hard_name if level == "hard" else None
+        with explained(lambda error: refusals.about_own_policy(own, error) if own else None):
+            return computers.loaded(level, rules) or await run_in_threadpool(computers.load, level, rules)
 
     def _match(self, request: Request) -> Match:
         return self._store.get(request.path_params["id"])
@@ -195,7 +214,7 @@ def make_app(api: Api) -> Starlette:
     # Windows takes these from its registry, where they are often wrong, and browsers then refuse the files.
     for suffix, kind in ((".js", "text/javascript"), (".css", "text/css"), (".svg", "image/svg+xml")):
         mimetypes.add_type(kind, suffix)
-    changes = (api.move, api.advance, api.undo, api.seek, api.level)
+    changes = (api.move, api.advance, api.undo, api.seek, api.level, api.replay)
     questions = (api.record, api.chances, api.hint, api.review)
     routes = [
         Route("/", _page),
@@ -223,6 +242,8 @@ async def _body(request: Request, kind: type[Body]) -> Body:
 async def _refuse(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return _json({"error": error.detail}, error.status_code)
+    if isinstance(error, Explained):
+        return _json({"error": str(error), "plain": error.plain}, 400)
     statuses: dict[type, int] = {Stale: 409, Missing: 404}
     return _json({"error": str(error)}, statuses.get(type(error), 400))
 

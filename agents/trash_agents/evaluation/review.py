@@ -42,9 +42,11 @@ class Review:
     luck: tuple[float, ...]
     """Each seat's total, from everybody's cards."""
     play: tuple[float, ...]
-    """Minus the total cost of each seat's own moves.
+    """Minus the total cost of each seat's own moves."""
+    play_of_others: tuple[float, ...]
+    """What the other seats' moves gave each seat, against their best ones.
 
-    Start, luck and play add up to the result only as far as the values assume the best moves.
+    Start, luck and both kinds of play add up to the result, if the values are exact for the best moves.
     """
 
 
@@ -74,11 +76,14 @@ def review_game(game: Game, values: ValueFunction) -> Review:
 
     decided = np.flatnonzero(is_decision(phases(before)))
     ahead = branches(before[decided], players)
-    worth = branch_outlooks(ahead, values, players)[ahead.rows, seats[decided, None]]
+    after = branch_outlooks(ahead, values, players)
+    worth = after[ahead.rows, seats[decided, None]]
     worth[ahead.rows == NO_BRANCH] = -np.inf
     costs[decided] = worth.max(axis=1) - worth[np.arange(len(decided)), moves[decided]]
     costs[costs < _NO_COST] = 0
     best[decided] = np.where(costs[decided], worth.argmax(axis=1), moves[decided])
+    chosen_row, best_row = (ahead.rows[np.arange(len(decided)), each[decided]] for each in (moves, best))
+    gifts = (after[chosen_row] - after[best_row]) * (seats[decided, None] != np.arange(players))
 
     midway = before_card(before, moves)
     # A move that leads to a reveal leaves its first card to the next move.
@@ -97,6 +102,7 @@ def review_game(game: Game, values: ValueFunction) -> Review:
         ),
         luck=tuple(luck.sum(axis=0).tolist()),
         play=tuple((0.0 - np.bincount(seats, costs, players)).tolist()),
+        play_of_others=tuple(gifts.sum(axis=0).tolist()),
     )
 
 

@@ -15,20 +15,21 @@ async function request(path, body) {
     response = await fetch(`/api/${path}`, body === undefined ? {} : post);
     text = await response.text();
   } catch {
-    throw new Refusal("The game’s server does not answer. Start it again with “trash-env play”.", 0);
+    throw new Refusal("The game does not answer. If it was stopped, start it again with “trash-env play”.", 0);
   }
   if (response.status >= 500) throw new Refusal("The server failed. Its terminal says why.", response.status);
   const answer = JSON.parse(text);
-  if (!response.ok) throw new Refusal(answer.error, response.status);
+  if (!response.ok) throw new Refusal(answer.plain ?? answer.error, response.status);
   return response.status === 202 ? null : answer;
 }
 
 export const setup = () => request("setup");
 export const matches = async () => (await request("matches")).matches;
 export const match = (id) => request(`matches/${encodeURIComponent(id)}`);
-export const newMatch = (rules, seats) => request("matches", JSON.stringify({ rules, seats }));
+/** An `automatic` deal is one that nobody asked for. */
+export const newMatch = (rules, seats, automatic = false) => request("matches", JSON.stringify({ rules, seats, automatic }));
 export const newReplay = (record) => request("replays", record);
-export const replayOf = async (state) => newReplay(JSON.stringify(await request(`matches/${state.id}/record`)));
+export const replayOf = (state) => request(`matches/${state.id}/replay`, "{}");
 export const recordAddress = (state) => `/api/matches/${state.id}/record`;
 
 export const change = (state, kind, details = {}) =>

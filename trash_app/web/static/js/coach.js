@@ -3,9 +3,10 @@
 import * as api from "./api.js";
 import { onPress, say } from "./controls.js";
 import { $, html, refill } from "./dom.js";
+import { isDecided } from "./moves.js";
 import { speak } from "./notices.js";
 import { preferences } from "./preferences.js";
-import { awaitsPerson, session } from "./session.js";
+import { awaitsPerson, refresh, session } from "./session.js";
 import { spotOf } from "./table.js";
 import { mainSeat, percent } from "./words.js";
 
@@ -17,12 +18,19 @@ async function showHint() {
   const wanted = () => session.state === state && awaitsPerson();
   if (!wanted()) return;
   say("Hint", "Thinking…");
+  // Enter plays the card with the focus: none until the hint comes, and then the advised one.
+  $("#hint").focus();
   try {
     const hint = await api.advice(state, "hint", wanted);
-    if (hint?.revision !== state.revision) return;
+    if (!hint) return;
+    if (hint.revision !== state.revision) {
+      refresh();
+      return;
+    }
     say(hint.advice, hint.reason);
     speak(`Hint: ${hint.advice}. ${hint.reason}`);
     spotOf(state, hint.move).classList.add("advised");
+    spotOf(state, hint.move).focus();
   } catch (error) {
     say("No hint", error.message);
   }
@@ -32,13 +40,15 @@ function showChances(state, chances) {
   const seat = mainSeat(state);
   const alone = state.seats.length === 1;
   const bar = $("#meter .shares");
-  $("#meter span").textContent = alone ? "Turns to go" : "Chance to win";
-  if (chances) {
-    const text = alone ? `about ${Math.abs(chances[0]).toFixed(1)}` : `${state.seats[seat].name} ${percent(chances[seat])}`;
-    $("#meter b").textContent = text;
-  } else {
-    $("#meter b").textContent = "…";
-  }
+  const figure = () => {
+    if (state.view.truncated) return "–";
+    if (alone) return state.view.phase === "over" ? "0" : `about ${Math.abs(chances[0]).toFixed(1)}`;
+    return percent(chances[seat], isDecided(state));
+  };
+  const shares = state.can_tie && !state.rules.shrink;
+  $("#meter .label").textContent = alone ? "Turns to go" : (shares ? "Share of the win" : "Chance to win");
+  $("#meter .name").textContent = alone ? "" : state.seats[seat].name;
+  $("#meter b").textContent = chances ? figure() : "…";
   bar.hidden = alone;
   refill(bar, state.id, () => state.seats.map((_, each) => html("i", { "data-colour": each })));
   chances?.forEach((chance, each) => { bar.children[each].style.flexGrow = chance * 100; });

@@ -2,12 +2,12 @@
 
 import { recordAddress } from "./api.js";
 import { $, html, icon, refill } from "./dom.js";
-import { betweenRounds, isDeciding, isReplay, people, personToMove } from "./moves.js";
+import { betweenRounds, isDeciding, isReplay, isShortMatch, people, personToMove } from "./moves.js";
 import { speak } from "./notices.js";
 import { showResult } from "./result.js";
 import { awaitsPerson, pause, playsItself, seek, session, step, undo } from "./session.js";
 import { highlight } from "./table.js";
-import { capital, prompt } from "./words.js";
+import { prompt, rulesTitle } from "./words.js";
 
 let announced = null;
 
@@ -29,7 +29,11 @@ function show() {
   $("#go-on").textContent = state.view.phase === "over" ? "See the result" : "Next round";
   refill($("#where"), `${state.id} ${state.view.round}`, () => [
     state.rules.shrink ? `Round ${state.view.round}` : "One round",
-    html("span", { class: "roomy" }, ` · ${capital(state.table.preset)} rules${isReplay(state) ? " · Replay" : ""}`),
+    html("span", { class: "roomy" }, [
+      isShortMatch(state) && `First to ${state.rules.rounds_to_win}`,
+      rulesTitle(state.table.preset, state.house_rules),
+      isReplay(state) && "Replay",
+    ].filter(Boolean).map((part) => ` · ${part}`)),
   ]);
   showButtons(state);
   for (const link of document.querySelectorAll("a.save")) link.href = recordAddress(state);

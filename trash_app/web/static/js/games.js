@@ -2,27 +2,29 @@
 
 import * as api from "./api.js";
 import { $, html } from "./dom.js";
-import { startFrom } from "./new-game.js";
 import { attempt, openDialog } from "./notices.js";
-import { session } from "./session.js";
-import { capital, listed } from "./words.js";
+import { session, startFrom } from "./session.js";
+import { listed, rulesTitle } from "./words.js";
 
 const dialog = $("#games-dialog");
 const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 function standing({ status, winners, names, round }) {
   if (status === "replay") return "Replay";
+  if (status === "new" || status === "automatic") return "Not begun";
   if (status !== "over") return `Round ${round}`;
-  return winners.length ? `${listed(winners.map((seat) => names[seat]))} won` : "Nobody won";
+  if (!winners.length) return "Nobody won";
+  if (names.length === 1) return "Finished";
+  return `${listed(winners.map((seat) => names[seat]))} ${winners.length > 1 ? "tied" : "won"}`;
 }
 
 function row(match) {
   const current = match.id === session.state?.id;
-  const onclick = () => startFrom(dialog, () => api.match(match.id));
+  const onclick = () => startFrom(dialog, () => api.match(match.id), "Opening…");
   return html("li", {}, html("button", { onclick, "aria-current": String(current) },
     html("b", {}, listed(match.names)),
     html("b", {}, standing(match)),
-    html("span", { class: "note" }, `${capital(match.rules)} · slots ${match.slots.join(", ")}`),
+    html("span", { class: "note" }, `${rulesTitle(match.rules, match.house_rules)} · slots ${match.slots.join(", ")}`),
     html("span", { class: "note" }, current ? "On the table" : WHEN.format(match.saved_at * 1000))));
 }
 
@@ -30,7 +32,7 @@ async function showGames() {
   dialog.querySelector(".save").hidden = !session.state;
   openDialog(dialog);
   await attempt(dialog, async () => {
-    const matches = (await api.matches()).filter(({ id, status }) => status !== "new" || id === session.state?.id);
+    const matches = (await api.matches()).filter(({ id, status }) => status !== "automatic" || id === session.state?.id);
     $("#games").replaceChildren(...matches.map(row));
   });
 }
@@ -47,8 +49,8 @@ export function setUpGames(setup) {
     if (!file) return;
     await startFrom(dialog, () => {
       if (file.size <= setup.max_record_bytes) return api.newReplay(file);
-      throw new Error(`The record is larger than the limit of ${setup.max_record_bytes.toLocaleString("en")} bytes.`);
-    });
+      throw new Error("This file is too large to be a saved Trash match.");
+    }, "Opening…");
     picker.value = "";
   });
 }

@@ -13,6 +13,7 @@ import { setUpOptions } from "./options.js";
 import { preferences } from "./preferences.js";
 import { setUpResult } from "./result.js";
 import { open, settle } from "./session.js";
+import { setUpTable } from "./table.js";
 
 async function decorate() {
   const art = await (await fetch("/static/art.svg")).text();
@@ -20,6 +21,7 @@ async function decorate() {
   for (const button of document.querySelectorAll("[data-icon]")) button.prepend(icon(button.dataset.icon));
   for (const dialog of document.querySelectorAll("dialog")) {
     dialog.firstElementChild.append(html("button", { class: "close", "aria-label": "Close", "data-closes": true }, icon("close")));
+    dialog.querySelector(".problem")?.before(html("p", { class: "working", role: "status" }));
     dialog.addEventListener("click", ({ target }) => target.closest("[data-closes]") && dialog.close());
     dialog.addEventListener("close", settle);
   }
@@ -32,20 +34,23 @@ const complain = (error) => notify(error.message, { label: "New game", run: show
 /** The address names this tab's match. Without one, deal afresh and offer the last unfinished match. */
 async function openFirstMatch(setup) {
   if (location.hash.length > 1) return resume(location.hash.slice(1));
-  const last = (await api.matches()).find((match) => ["playing", "over"].includes(match.status));
-  await open(() => api.newMatch(setup.table, usualSeats(setup.table.players ?? 2)));
-  if (last?.status !== "playing") return undefined;
+  const last = (await api.matches()).find((match) => match.status === "playing");
+  await open(() => api.newMatch(setup.table, usualSeats(setup.table.players ?? 2), true));
+  if (!last) return undefined;
   const run = () => resume(last.id).catch(complain);
-  return notify(`Your last match stopped in round ${last.round}.`, { label: "Carry on", run });
+  return notify(`Your last unfinished match stopped in round ${last.round}.`, { label: "Carry on", run });
 }
 
 try {
   const [setup] = await Promise.all([api.setup(), decorate()]);
   preferences.level = setup.level ?? preferences.level;
-  const parts = [setUpControls, setUpInput, setUpCoach, setUpNewGame, setUpOptions, setUpGames, setUpHelp, setUpResult];
+  const parts = [
+    setUpTable, setUpControls, setUpInput, setUpCoach, setUpNewGame, setUpOptions, setUpGames, setUpHelp, setUpResult,
+  ];
   for (const setUp of parts) setUp(setup);
   addEventListener("hashchange", () => openFirstMatch(setup).catch(complain));
   await openFirstMatch(setup).catch(complain);
 } catch (error) {
   notify(error.message);
 }
+$("#loading").remove();

@@ -7,6 +7,7 @@ import { slotSpot } from "./table.js";
 
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
 const flying = new Set();
+const isStill = () => calm.matches || document.hidden || !times().flight;
 
 export const topCard = (spot) => [...spot.querySelectorAll(".card")].at(-1);
 
@@ -20,9 +21,10 @@ export function floating(card, width, withBack = false) {
   return flight;
 }
 
-async function fly(from, spot, { turnsOver = false, delay = 0 } = {}) {
+/** Fly the top card of a spot to it, from another spot or from a rectangle. */
+export async function fly(from, spot, { turnsOver = false, delay = 0 } = {}) {
   const card = topCard(spot);
-  if (!card) return;
+  if (!card || isStill()) return;
   const start = from.getBoundingClientRect?.() ?? from;
   const end = spot.getBoundingClientRect();
   const flight = floating(card, end.width, turnsOver);
@@ -65,7 +67,7 @@ function flights({ kind, seat, slot }, { before, dropped }) {
 }
 
 export async function animate(events, origin) {
-  if (calm.matches || document.hidden || !times().flight) return;
+  if (isStill()) return;
   await Promise.all(events.flatMap((event) => flights(event, origin)));
 }
 

@@ -44,15 +44,19 @@ export function openDialog(dialog) {
   if (!dialog.open) dialog.showModal();
 }
 
-/** Run what a dialog asked for. A refusal is shown inside the dialog; the answer says whether it worked. */
-export async function attempt(dialog, task) {
-  const problem = dialog.querySelector(".problem");
+/** Run what a dialog asked for, and say what it is `doing` or why it failed. The answer is whether it worked. */
+export async function attempt(dialog, task, doing = "") {
+  const [problem, working] = [dialog.querySelector(".problem"), dialog.querySelector(".working")];
   problem.textContent = "";
+  working.textContent = doing;
   try {
     await task();
     return true;
   } catch (error) {
-    problem.textContent = error.message;
+    if (dialog.open) problem.textContent = error.message;
+    else notify(error.message);
     return false;
+  } finally {
+    working.textContent = "";
   }
 }

@@ -27,7 +27,7 @@ const toggle = (name, title) =>
 
 async function change({ target }) {
   const value = target.type === "checkbox" ? target.checked : target.value;
-  if (target.name === "level" && levelsAtTable().size && !(await attempt(dialog, () => setLevel(value)))) {
+  if (target.name === "level" && levelsAtTable().size && !(await attempt(dialog, () => setLevel(value), "Getting the computer ready…"))) {
     for (const input of form.elements.level) input.checked = input.value === shownLevel();
     return;
   }
@@ -37,12 +37,12 @@ async function change({ target }) {
 }
 
 export function setUpOptions(setup) {
-  const hard = setup.own_hard ? "Hard is your own policy." : "Hard is a trained agent.";
+  const hard = setup.hard_name ? `Hard is played by ${setup.hard_name}.` : "Hard has learnt to play well.";
   form.addEventListener("change", change);
   $("#open-options").addEventListener("click", () => {
     form.replaceChildren(
       choice("level", "Computer", `Easy and Medium overlook good discards. ${hard}`, shownLevel()),
-      choice("speed", "Speed"),
+      choice("speed", "Speed", "Instant is silent."),
       choice("rows", "Layout"),
       choice("help", "Play for me", "These cards go to their place without a click. Every choice stays yours."),
       html("div", {}, toggle("meter", "Show the chance of winning"), toggle("sound", "Sound")),

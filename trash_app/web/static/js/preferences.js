@@ -1,4 +1,5 @@
-// The choices under Options. The browser keeps them; a tab reads them once, so no other tab changes it.
+// The choices under Options, and what the page remembers of its players.
+// The browser keeps them; a tab reads them once, so no other tab changes it.
 
 const KEY = "trash-env options 1";
 
@@ -10,7 +11,11 @@ export const CHOICES = {
   help: [["none", "Nothing"], ["discards", "Discards"], ["forced", "Numbers too"]],
 };
 
-export const preferences = { level: "hard", speed: "normal", rows: "two", help: "discards", meter: true, sound: true };
+export const preferences = {
+  level: "hard", speed: "normal", rows: "two", help: "discards", meter: true, sound: true,
+  hasPlayed: false,
+  seats: [], // as they were last chosen under New game
+};
 
 function stored() {
   try {

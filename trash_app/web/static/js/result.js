@@ -5,12 +5,12 @@ import { chart } from "./chart.js";
 import { $, avatar, html, icon } from "./dom.js";
 import { confetti } from "./motion.js";
 import { isPerson, isReplay, people } from "./moves.js";
-import { seatsOf, startFrom } from "./new-game.js";
+import { seatsOf } from "./new-game.js";
 import { attempt, openDialog } from "./notices.js";
-import { session } from "./session.js";
+import { session, startFrom } from "./session.js";
 import { counted, matchResult } from "./words.js";
 
-const COLUMNS = ["Start", "Luck", "Play", "Rest", "End"];
+const COLUMNS = { start: "Start", cards: "Cards", own: "Own slips", others: "Others’ slips", end: "End" };
 const dialog = $("#result-dialog");
 
 function standings({ seats, view, rules }) {
@@ -20,46 +20,49 @@ function standings({ seats, view, rules }) {
     return view.layouts[seat].finished ? "finished" : "did not finish";
   };
   return [...seats.keys()].sort((one, other) => merit(other) - merit(one)).map((seat) =>
-    html("li", {}, avatar(seat, seats[seat].player), html("b", {}, seats[seat].name), outcome(seat)));
+    html("li", {}, avatar(seat, seats[seat].player), html("b", {}, seats[seat].name), html("span", {}, outcome(seat))));
+}
+
+/** The server rounds the figures, so that each row adds up. */
+function figures(state, rows) {
+  const alone = state.seats.length === 1;
+  const columns = Object.keys(COLUMNS).filter((column) => !alone || column !== "others");
+  const cell = (column, value) => {
+    const digits = Math.abs(value).toFixed(1);
+    if (column === "start" || column === "end") return `${digits}${alone ? "" : "%"}`;
+    return value ? `${value < 0 ? "−" : "+"}${digits}` : digits;
+  };
+  return html("table", {},
+    html("thead", {}, html("tr", {}, html("td"), columns.map((column) => html("th", { scope: "col" }, COLUMNS[column])))),
+    html("tbody", {}, rows.map((row, seat) =>
+      html("tr", { "data-colour": seat },
+        html("th", { scope: "row" }, state.seats[seat].name),
+        columns.map((column) => html("td", {}, cell(column, row[column])))))));
 }
 
 function analysis(state, review) {
   const alone = state.seats.length === 1;
   // Alone, a value is minus a number of turns.
-  const scaled = (value) => (alone ? -value : value * 100);
-  const plain = (value) => `${(Math.abs(scaled(value))).toFixed(1)}${alone ? "" : "%"}`;
-  const signed = (value) => {
-    const digits = Math.abs(scaled(value)).toFixed(1);
-    return Number(digits) ? `${scaled(value) < 0 ? "−" : "+"}${digits}` : "0.0";
-  };
-  const lines = state.seats.map((_, seat) => review.chances.map((chances) => scaled(chances[seat])));
+  const lines = state.seats.map((_, seat) => review.chances.map((chances) => chances[seat] * (alone ? -1 : 100)));
   const shown = state.seats.length === 2 ? [people(state)[0] ?? 0] : [...state.seats.keys()];
   const subject = shown.length === 1 ? `: ${state.seats[shown[0]].name}` : "";
   const title = alone ? "Turns expected in all" : `Chance to win${subject}`;
   const width = Math.min(552, $("#analysis").clientWidth);
-  const rows = state.seats.map(({ name }, seat) => {
-    const [start, end] = [review.chances[0][seat], review.chances.at(-1)[seat]];
-    const [luck, play] = [review.luck[seat], review.play[seat]];
-    const cells = [plain(start), signed(luck), signed(play), signed(end - start - luck - play), plain(end)];
-    return html("tr", { "data-colour": seat }, html("th", { scope: "row" }, name), cells.map((text) => html("td", {}, text)));
-  });
   return [
+    html("p", { id: "verdict" }, review.verdict),
     html("h3", {}, title),
     chart(shown.map((seat) => ({ seat, values: lines[seat] })), { title, width, rounds: review.rounds, percent: !alone }),
-    html("table", {},
-      html("thead", {}, html("tr", {}, html("td"), COLUMNS.map((text) => html("th", { scope: "col" }, text)))),
-      html("tbody", {}, rows)),
-    html("p", { class: "note" },
-      "Luck is what the cards did, and play is what that player’s own slips cost. The rest is "
-      + `${alone ? "" : "other players’ slips, and "}any error in the judging, which uses ${review.judge}.`),
+    figures(state, review.rows),
+    html("p", { class: "note" }, review.note),
   ];
 }
 
 export async function showResult() {
   const { state } = session;
   const over = state.view.phase === "over";
-  $("#result-title").replaceChildren(icon(over ? "trophy" : "chart"), over ? matchResult(state) : "Luck and play");
+  $("#result-title").replaceChildren(icon(over ? "trophy" : "chart"), html("span", {}, over ? matchResult(state) : "Luck and play"));
   $("#standings").replaceChildren(...(over ? standings(state) : []));
+  $("#again").textContent = isReplay(state) || people(state).length ? "Play again" : "Watch again";
   $("#step-through").hidden = isReplay(state);
   $("#analysis").replaceChildren(html("p", { class: "note" }, "Working out how much was luck…"));
   openDialog(dialog);
@@ -77,5 +80,5 @@ export function setUpResult() {
   });
   $("#again").addEventListener("click", () =>
     startFrom(dialog, () => api.newMatch(session.state.table, seatsOf(session.state))));
-  $("#step-through").addEventListener("click", () => startFrom(dialog, () => api.replayOf(session.state)));
+  $("#step-through").addEventListener("click", () => startFrom(dialog, () => api.replayOf(session.state), "Opening…"));
 }

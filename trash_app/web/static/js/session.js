@@ -3,16 +3,20 @@
 import * as api from "./api.js";
 import { $ } from "./dom.js";
 import { animate, landAll } from "./motion.js";
-import { betweenRounds, isDeciding, isReplay, people, personToMove } from "./moves.js";
-import { clearLog, dismiss, log, notify, speak } from "./notices.js";
+import { betweenRounds, finalists, isDeciding, isReplay, people, personToMove } from "./moves.js";
+import { attempt, clearLog, dismiss, log, notify, speak } from "./notices.js";
 import { preferences, times } from "./preferences.js";
 import { sound } from "./sound.js";
 import { showTable } from "./table.js";
 
-/** Fires "change" whenever the controls may have to change, and "end" when a match is played to its end. */
+/**
+ * Fires "change" whenever the controls may have to change, "open" when a match comes to the table,
+ * and "end" when one is played to its end.
+ */
 export const session = Object.assign(new EventTarget(), { state: null, busy: false, paused: false });
 
 const DOUBLE_CLICK_MS = 280;
+const [MISSING, STALE] = [404, 409];
 
 let queue = Promise.resolve();
 let waiting = 0;
@@ -25,14 +29,11 @@ export function playsItself() {
   const { state } = session;
   const { phase } = state.view;
   if (isReplay(state)) return state.position < state.replay_length;
-  if (betweenRounds(state)) return phase === "round_over" && (!people(state).length || isLastRound(state));
+  if (betweenRounds(state)) return phase === "round_over" && (!people(state).length || finalists(state).length > 0);
   if (!personToMove(state)) return true;
   if (undone || isDeciding(state)) return false;
   return preferences.help === "forced" || (preferences.help === "discards" && phase === "discard");
 }
-
-const isLastRound = ({ rules, view }) =>
-  !rules.shrink || view.layouts.some((layout) => layout.finished && layout.slots.length === 1);
 
 export const awaitsPerson = () => !session.busy && personToMove(session.state) && !playsItself();
 
@@ -81,23 +82,32 @@ async function send(kind, details, dropped) {
   const next = await api.change(session.state, kind, details);
   undone = kind === "undo" || (undone && kind === "level");
   if (!next.events.length && kind !== "level") clearLog();
-  dismiss();
+  // A newcomer’s notice of the goal outlasts the computer’s first moves.
+  if (preferences.hasPlayed || kind !== "advance") dismiss();
   await present(next, next.events, dropped);
   if (next.events.some((event) => event.kind === "game_over") && !isReplay(next)) {
     session.dispatchEvent(new Event("end"));
   }
 }
 
+/** A lost reply and another tab look alike from here, so the notice blames neither. */
+async function catchUp() {
+  await adopt(await api.match(session.state.id));
+  // Two tabs that both played the computer's moves would overtake each other for ever.
+  session.paused ||= playsItself();
+  const carryOn = { label: "Carry on", run: () => pause(false) };
+  notify("This page was behind the match, and has caught up.", session.paused ? carryOn : null);
+}
+
 /** As `enqueue`, and a failure stops play and is shown. */
 function guarded(task) {
   return enqueue(async () => {
     try {
-      await task();
+      await task().catch((error) => (error.status === STALE ? catchUp() : Promise.reject(error)));
     } catch (error) {
       if (!(error instanceof api.Refusal)) throw error;
       session.paused = true;
-      const text = error.status === 409 ? "This match has moved on in another tab." : error.message;
-      notify(text, error.status === 404 ? null : { label: "Carry on", run: reload });
+      notify(error.message, error.status === MISSING ? null : { label: "Carry on", run: reload });
     }
   });
 }
@@ -107,13 +117,34 @@ async function adopt(state) {
   [session.paused, undone] = [isReplay(state), false];
   dismiss();
   clearLog();
-  await present(state, state.position ? [] : [{ kind: "deal" }]);
+  const shown = present(state, state.position ? [] : [{ kind: "deal" }]);
+  session.dispatchEvent(new Event("open"));
+  await shown;
 }
 
 /** Switch to the match that `fetchMatch` gives. */
 export const open = (fetchMatch) => enqueue(async () => adopt(await fetchMatch()));
+
+/** Open the match that a dialog asked for. The dialog closes only if that works. */
+export async function startFrom(dialog, fetchMatch, doing = "Dealing…") {
+  if (dialog.ariaBusy === "true") return; // a double click
+  dialog.ariaBusy = "true";
+  await attempt(dialog, () => open(async () => {
+    const state = await fetchMatch();
+    dialog.close();
+    return state;
+  }), doing);
+  dialog.ariaBusy = "false";
+}
+
 const reload = () => guarded(async () => adopt(await api.match(session.state.id)));
-export const setLevel = (level) => enqueue(() => send("level", { level }));
+export const refresh = () => guarded(catchUp);
+
+export const setLevel = (level) => enqueue(async () => {
+  const latest = await api.match(session.state.id);
+  if (latest.revision !== session.state.revision) await adopt(latest);
+  await send("level", { level });
+});
 
 export function play(move, dropped) {
   session.paused = false;

@@ -14,6 +14,7 @@ export function sound(events) {
   if (!preferences.sound || !times().flight || document.hidden || !navigator.userActivation?.hasBeenActive) return;
   const tune = events.map((event) => TUNES[event.kind]).findLast(Boolean) ?? [];
   context ??= new AudioContext();
+  if (context.state === "suspended") context.resume();
   tune.forEach((frequency, index) => {
     const start = context.currentTime + index * 0.08;
     const tone = new OscillatorNode(context, { type: "triangle", frequency });

@@ -2,7 +2,7 @@
 
 import { cardBack, cardFace, slotMark, star } from "./cards.js";
 import { $, avatar, html, icon, range, refill } from "./dom.js";
-import { betweenRounds, DISCARD, DRAW, isWild, people, personToMove, slotMove, slotOf, TAKE } from "./moves.js";
+import { betweenRounds, DISCARD, DRAW, isShortMatch, isWild, people, personToMove, slotMove, slotOf, TAKE } from "./moves.js";
 import { preferences } from "./preferences.js";
 import { aCard, counted } from "./words.js";
 
@@ -10,6 +10,11 @@ const VISIBLE_DISCARDS = 3;
 let seats = [];
 let shownMatch = null;
 let homeSeat = null;
+let ownHard = null;
+
+export function setUpTable(setup) {
+  ownHard = setup.hard_name;
+}
 
 export const slotSpot = (seat, slot) => seats[seat].querySelector(`[data-slot="${slot}"]`);
 
@@ -55,18 +60,22 @@ function showSeat(element, state, seat) {
   const toMove = seat === state.view.seat && !betweenRounds(state);
   const lastTurn = toMove && state.view.round_winner !== null && state.view.phase !== "reveal";
   const badge = (finished && "Finished!") || (failed && "No finish") || (lastTurn && "Last turn");
-  element.setAttribute("aria-label", `Layout: ${name}`);
+  const own = player === "hard" && ownHard;
+  const needed = isShortMatch(state) && won + Math.max(slots.length - state.last_layout, 0) + (finished ? 0 : 1);
+  const tally = needed ? `${won}/${needed}` : won;
+  element.setAttribute("aria-label", `Seat ${seat + 1}: ${name}`);
   element.classList.toggle("to-move", toMove);
   element.classList.toggle("finished", finished);
   element.classList.toggle("failed", failed);
   refill(element.querySelector("header"), `${player} ${slots.length} ${won} ${badge}`, () => [
     avatar(seat, player),
-    html("h2", { dir: "auto" }, name),
-    player && player !== "person" && html("span", { class: "level" }, player),
+    html("h2", { dir: "auto", title: name }, name),
+    own && html("span", { class: "own-policy", title: `Hard is played by ${own}` }, own),
+    !own && player && player !== "person" && html("span", { class: "level" }, player),
     badge && html("p", { class: "badge" }, badge),
     html("div", { class: "scores" },
       score("cards", slots.length, slots.length === 1 ? "slot" : "slots", `${counted(slots.length, "slot")} to fill`),
-      score("trophy", won, "won", `${counted(won, "round")} won`)),
+      score("trophy", tally, "won", `${counted(won, "round")} won${needed ? ` of the ${needed} needed` : ""}`)),
   ]);
   const grid = element.querySelector(".slots");
   refill(grid, String(slots.length), () => range(1, state.rules.layout).map((slot) => (slot <= slots.length
@@ -112,6 +121,9 @@ export function spotOf(state, move) {
   return { [DRAW]: $("#stock"), [TAKE]: $("#discard"), [DISCARD]: $("#discard") }[move];
 }
 
+/** A pile's name, the number of a slot of the player to move, or undefined for any other spot. */
+export const placeOf = (spot) => spot.id || (spot.closest(".to-move") && Number(spot.dataset.slot)) || undefined;
+
 /** The legal move that pressing this spot makes, if any. The card in hand goes to its only place. */
 export function moveAt(state, spot) {
   if (!personToMove(state)) return undefined;
@@ -131,7 +143,7 @@ export function highlight(state, forPerson) {
     spot.classList.toggle("playable", lit);
     spot.classList.toggle("draggable", lit && !spot.dataset.slot && (!hand || spot.id === "current"));
     spot.classList.toggle("acting", spot === acting);
-    spot.classList.remove("advised");
+    spot.classList.remove("advised", "picked");
     spot.setAttribute("aria-disabled", !lit);
     spot.tabIndex = lit ? 0 : -1;
   }

@@ -1,6 +1,6 @@
 // What the page says about the table, in words for a child.
 
-import { isWild, people, personToMove, slotOf, TAKE } from "./moves.js";
+import { finalists, isDecided, isWild, ownSlot, people, personToMove, slotOf, TAKE } from "./moves.js";
 
 const RANK_WORDS = { A: "ace", J: "jack", Q: "queen", K: "king", JOKER: "joker" };
 const LIST = new Intl.ListFormat("en-GB");
@@ -10,6 +10,9 @@ export const listed = (words) => LIST.format(words);
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 export const aCard = ({ rank }) => `${["A", "8"].includes(rank) ? "an" : "a"} ${rankWord(rank)}`;
+
+/** "School rules", or "School with house rules". */
+export const rulesTitle = (preset, changed) => `${capital(preset)} ${changed ? "with house rules" : "rules"}`;
 
 const isYou = (name) => name.toLowerCase() === "you";
 const whose = (name) => (isYou(name) ? "Your" : `${name}’s`);
@@ -35,10 +38,13 @@ export function matchResult(state) {
   return `${they(namesOf(state, winners), "win")} the ${state.rules.shrink ? "match" : "game"}!`;
 }
 
-function gameLength({ view, rules, seats }) {
+function gameLength(state) {
+  const { view, rules, seats } = state;
   if (view.truncated) return "The round reached the limit of turns.";
-  if (rules.shrink && view.layouts.filter((layout) => layout.finished && layout.slots.length === 1).length > 1) {
-    return `${seats[view.round_winner].name} finished the last round first.`;
+  if (rules.shrink && finalists(state).length > 1) {
+    const [winner] = view.winners;
+    const beaten = namesOf(state, finalists(state).filter((seat) => seat !== winner));
+    return `${seats[winner].name} finished the last round before ${listed(beaten)}.`;
   }
   return `It took ${rules.shrink ? counted(view.round, "round") : counted(view.turns, "turn")}.`;
 }
@@ -46,19 +52,23 @@ function gameLength({ view, rules, seats }) {
 function roundResult(state) {
   const { layouts, round, round_winner: winner } = state.view;
   const others = [...layouts.keys()].filter((seat) => layouts[seat].finished && seat !== winner);
-  const left = layouts[winner].slots.length - 1;
-  const title = `${they(namesOf(state, [winner]), "win")} round ${round}!`;
-  if (others.length) return [title, `A tie: ${listed(namesOf(state, others))} finished too, and it counts for each.`];
-  if (!state.rules.shrink || !left) return [title, "That was the last round."];
-  return [title, `${they(namesOf(state, [winner]), "need")} only ${counted(left, "card")} next round.`];
+  const first = namesOf(state, [winner]);
+  if (!state.rules.shrink) {
+    return [`${listed([...first, ...namesOf(state, others)])} finished!`, others.length ? "That is a tie." : "Every slot is filled."];
+  }
+  const title = layouts.length > 1 ? `${they(first, "win")} round ${round}!` : `Round ${round} is done!`;
+  if (finalists(state).length) return [title, "That was the last round."];
+  if (others.length) return [title, `${listed(namesOf(state, others))} finished too, and it counts for each.`];
+  return [title, `${they(first, "need")} only ${counted(layouts[winner].slots.length - 1, "card")} next round.`];
 }
 
 function revealing({ view, seats, rules }) {
-  const fits = rules.reveal === "in_place" ? "is in its own slot" : "fills a gap";
+  const wild = (rules.wilds.length || rules.jokers) && !(rules.ace_finish && view.layouts[view.seat].slots.length === 1);
+  const fits = rules.reveal === "in_place" ? `is ${wild ? "wild or " : ""}in its own slot` : "fills a gap";
   const failed = view.layouts[view.seat].failed_reveal;
   return [
     `${whose(seats[view.seat].name)} hidden cards turn over`,
-    failed ? "They do not all fit this time." : `If every one ${fits}, that is a finish too!`,
+    failed ? "That is no finish this time." : `If every one ${fits}, that is a finish too!`,
   ];
 }
 
@@ -66,11 +76,17 @@ function turnTitle({ view, seats }) {
   return `${whose(seats[view.seat].name)} ${view.round_winner === null ? "turn" : "last turn"}`;
 }
 
+/** What a player who takes a last turn should know. */
+function whoFinished(state) {
+  if (isDecided(state)) return "The match is already decided.";
+  return `${state.seats[state.view.round_winner].name} finished.`;
+}
+
 function watching(state) {
   const { phase, hand, round_winner: winner, seat, layouts } = state.view;
   if (layouts[seat].finished) return [`${state.seats[seat].name} finished!`, "Every slot is filled."];
   const doing = {
-    turn: () => (winner === null ? "Choosing a pile…" : `${state.seats[winner].name} finished. One try to catch up!`),
+    turn: () => (winner === null ? "Choosing a pile…" : `${whoFinished(state)} One try to finish too!`),
     flip: () => "Picking up a card to start…",
     wild: () => `A wild ${rankWord(hand.rank)} can go in any open slot.`,
     place: () => `${capital(aCard(hand))} fits.`,
@@ -83,7 +99,7 @@ function watching(state) {
 function personPrompt(state, itself) {
   const { phase, hand, discards, layouts, seat, round_winner: winner } = state.view;
   const slot = slotOf(state.legal[0]);
-  const lead = winner === null || winner === seat ? "" : `${state.seats[winner].name} finished. `;
+  const lead = winner === null || winner === seat ? "" : `${whoFinished(state)} `;
   switch (phase) {
     case "turn":
       return [`${turnTitle(state)}!`, lead + (state.legal.includes(TAKE)
@@ -110,9 +126,24 @@ function whyUseless({ view, rules }) {
   const { slots, finished } = view.layouts[view.seat];
   if (finished) return "All filled. Well done!";
   if (isWild(hand, rules)) return "Only an ace will do now";
-  const slot = slots[hand.rank === "A" ? 0 : Number(hand.rank) - 1];
+  const slot = slots[ownSlot(hand) - 1];
   if (!slot) return `No slot for ${aCard(hand)}`;
   return slot.wild ? "A wild has that slot for good" : `You already have ${aCard(hand)}`;
+}
+
+/** The answer to a press at a `place` (see `placeOf`) that makes no move, or to a drop there from a `source`. */
+export function objection(state, place, source) {
+  const { phase, hand, discards, layouts, seat } = state.view;
+  const [title, instead] = personPrompt(state, false);
+  if (source === "discard") return [`The ${rankWord(discards.at(-1).rank)} cannot go there`, instead];
+  if (phase === "wild" && place === "current") return ["Where shall it go?", `${press()} one of the glowing slots.`];
+  if (phase === "wild" && layouts[seat].slots[place - 1]) return [`Slot ${place} is filled`, instead];
+  if (phase === "turn" && place === "discard") {
+    return [discards.length ? `You cannot use the ${rankWord(discards.at(-1).rank)}` : "There is no discard", instead];
+  }
+  if (phase === "turn") return ["Get a card first", instead];
+  if (hand && place === "stock") return [`Play the ${rankWord(hand.rank)} first`, instead];
+  return [hand ? `The ${rankWord(hand.rank)} cannot go there` : title, instead];
 }
 
 /** The seat whose chance the meter and the graph show. */
@@ -120,7 +151,7 @@ export const mainSeat = (state) =>
   (personToMove(state) ? state.view.seat : (people(state)[0] ?? 0));
 
 /** A chance that is not certain never shows as 0% or 100%. */
-export function percent(chance) {
-  if (chance > 0 && chance < 0.005) return "<1%";
-  return chance < 1 && chance >= 0.995 ? ">99%" : `${Math.round(chance * 100)}%`;
+export function percent(chance, certain) {
+  if (!certain && chance < 0.005) return "<1%";
+  return !certain && chance >= 0.995 ? ">99%" : `${Math.round(chance * 100)}%`;
 }
