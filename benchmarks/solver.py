@@ -54,7 +54,7 @@ def time_action_values(preset: str, play: str) -> str:
         steps.append(batch.step((masks * (1 + generator.random(masks.shape))).argmax(axis=1)))
     seen = np.concatenate([step.observation for step in steps])
     del steps
-    ExactValues(make_rules(layout=1)).action_values(seen[:0])
+    ExactValues(make_rules(layout=1)).action_values(seen[:1])  # loads the compiled code
     cold = timed(lambda: ExactValues(batch.rules, play).action_values(seen))
     warm = timed(lambda: ExactValues(batch.rules, play).action_values(seen))
     return f"{cold:.2g} s | {len(seen) / warm / 1e6:.1f} million | {peak_memory()}"

@@ -171,6 +171,7 @@ def test_a_positions_figures_are_those_of_its_deal():
 
 def test_a_lone_player_is_solved_in_turns(run, tmp_path):
     assert "92.807139714" in run("solve --set players=1").splitlines()[-3]
+    assert solve(players=1).match_alternating == pytest.approx(92.807139714)
     (tmp_path / "alone.json").write_text(
         '{"rules": "locked", "layouts": ["? ? ?"], "discards": "2 2 K", "hand": "J"}'
     )

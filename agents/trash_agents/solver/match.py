@@ -6,7 +6,7 @@ from typing import Any, overload
 import numpy as np
 
 from trash_agents.solver.deals import no_progress, one_round_of, part_of, single_round, solve_deals
-from trash_agents.solver.observations import list_afterstates, scores_of
+from trash_agents.solver.observations import AfterstateFinder
 from trash_agents.solver.positions import HERO, RIVAL
 from trash_agents.solver.rounds import Progress, solve_round
 from trash_agents.solver.solution import ActionValue, PositionSolution, Solution
@@ -87,7 +87,7 @@ def solve(
         sizes=start,
         round=float(rounds[HERO][at]),
         match=float(matches[HERO][at]),
-        match_moving_second=float(matches[RIVAL][at]),
+        match_moving_second=float(matches[RIVAL if rules.players == 2 else HERO][at]),
         round_table=rounds[HERO],
         match_table=matches[HERO],
         empty_stock_bound=float((high - low).max()),
@@ -105,12 +105,12 @@ def solve_position(
     typed, seen = read_position(position)
     rules, observations = typed.rules, seen["observation"][None]
     play, styles = checked_styles(rules, play, against)
-    first, mine, theirs = (int(each[0]) for each in scores_of(observations, rules))
+    after = AfterstateFinder(rules).find(observations, every_action=True, may_leave=True)
+    first, mine, theirs = map(int, np.unravel_index(after.scores[0], (2, rules.layout + 1, rules.layout + 1)))
     sizes, report = (mine, theirs), progress or no_progress
     deals = solve_deals(rules, styles, _WORST_AND_BEST, largest=sizes, progress=part_of(report, 0, 0.8))
 
     # One pass for both figures: the objectives of the round for its own sake, then those of the match.
-    after = list_afterstates(observations, rules, every_action=True, may_leave=True)
     own_sake = single_round(rules, styles, _WORST_AND_BEST, sizes)
     both = own_sake._replace(objectives=own_sake.objectives + deals.rounds[sizes].objectives)
     found = solve_round(both, after.positions, part_of(report, 0.8, 1))

@@ -65,9 +65,10 @@ from trash_env.indexes import (
 )
 from trash_env.rules import MAX_SLOTS, Rules
 from trash_env.support.arrays import Bools, Int8s, Ints
-from trash_env.support.jit import inlined, kernel, subroutine
+from trash_env.support.intrinsics import non_negative
+from trash_env.support.jit import inlined, kernel
 
-_ROW, _ACTION, _KEY, _MOVER, _DEAD = range(5)
+_ROW, _ACTION, _SCORE, _KEY, _MOVER, _DEAD = range(6)
 _MOST_A_ROW = MAX_SLOTS + 1
 
 
@@ -77,33 +78,26 @@ class Afterstates(NamedTuple):
     rows: Ints
     actions: Ints
     """DRAW where there is nothing to decide."""
+    scores: Ints
+    """Who started the round, the hero's size and the rival's, as a flat index into the arrays of `Deals`."""
     positions: Positions
     """Their movers are those who choose among them."""
 
 
-def list_afterstates(
-    observations: Int8s, rules: Rules, *, every_action: bool, may_leave: bool
-) -> Afterstates:
-    """At least one for each row. Without `every_action`, only as many as it takes to find the row's value.
+class AfterstateFinder:
+    def __init__(self, rules: Rules) -> None:
+        round_rules = RoundRules.of(rules, (MAX_SLOTS, MAX_SLOTS))
+        self._rules = (round_rules, rules.wild_bits, rules.ace_finish, rules.layout)
 
-    `may_leave` says whether leaving a usable discard is one of those.
-    """
-    found = np.empty((5, len(observations) * _MOST_A_ROW), np.int64)
-    round_rules = RoundRules.of(rules, (MAX_SLOTS, MAX_SLOTS))
-    count = _list(
-        observations, round_rules, rules.wild_bits, rules.ace_finish, every_action, may_leave, found
-    )
-    rows, actions, *positions = found[:, :count]
-    return Afterstates(rows, actions, Positions(*positions))
+    def find(self, observations: Int8s, *, every_action: bool, may_leave: bool) -> Afterstates:
+        """At least one for each row. Without `every_action`, only those needed to find the row's value.
 
-
-def scores_of(observations: Int8s, rules: Rules) -> tuple[Int8s, Int8s, Int8s]:
-    """Who started the round, the hero's size and the rival's. A lone player's rival has size 0."""
-    mine = observations[:, AT_SEATS + SIZE].clip(1, rules.layout)
-    if rules.players == 1:
-        return np.zeros_like(mine), mine, np.zeros_like(mine)
-    theirs = observations[:, AT_SEATS + SEAT_WIDTH + SIZE].clip(1, rules.layout)
-    return observations[:, AT_FIRST].clip(HERO, RIVAL), mine, theirs
+        `may_leave` says whether leaving a usable discard is one of those.
+        """
+        found = np.empty((6, len(observations) * _MOST_A_ROW), np.int64)
+        count = _list_afterstates(observations, *self._rules, every_action, may_leave, found)
+        rows, actions, scores, *positions = found[:, :count]
+        return Afterstates(rows, actions, scores, Positions(*positions))
 
 
 def stock_has_run_out(observations: Int8s) -> Bools:
@@ -118,20 +112,21 @@ def stock_has_run_out(observations: Int8s) -> Bools:
 
 @inlined
 def _seat(side: int) -> int:
-    return AT_SEATS + side * SEAT_WIDTH
+    return non_negative(AT_SEATS + side * SEAT_WIDTH)
 
 
 @inlined
 def _rank(seen: Int8s, rank: int, rules: RoundRules) -> tuple[int, int]:
-    """Who can use a number, which is -1 for nobody, and its unseen copies."""
+    """Who can use a number, which is -1 for nobody, and its unseen copies. Without branches, for speed."""
     users = -1
-    for side in range(2 - rules.lone):
-        playing = seen[_seat(side) + OPEN] > 0
-        users += (1 + side) * (playing & can_use_slot(seen[_seat(side) + rank], rules.locked != 0))
+    for side in range(2):
+        seat = _seat(side * (1 - rules.lone))
+        playing = (seen[seat + OPEN] > 0) & (side < 2 - rules.lone)
+        users += (1 + side) * (playing & can_use_slot(seen[seat + rank], rules.locked != 0))
     return users, max(0, min(seen[AT_UNSEEN + rank], COPIES))
 
 
-@subroutine
+@inlined
 def _read_position(seen: Int8s, mover: int, rules: RoundRules, wild_bits: int) -> tuple[int, int]:
     """The key and the dead cards."""
     phase, key, dead = seen[AT_PHASE], ONE_RIVAL_SLOT * rules.lone, 0
@@ -159,10 +154,8 @@ def _read_position(seen: Int8s, mover: int, rules: RoundRules, wild_bits: int) -
 
     for rank in range(MAX_SLOTS):
         users, copies = _rank(seen, rank, rules)
-        if users < 0:
-            dead += copies
-        else:
-            key += one_rank(users, copies)
+        dead += copies * (users < 0)
+        key += one_rank(max(users, 0), copies * (users >= 0))
     for rank in range(JACK, N_RANKS):
         copies = max(0, min(seen[AT_UNSEEN + rank], 2 if rank == JOKER else COPIES))
         if wild_bits >> rank & 1:
@@ -180,11 +173,12 @@ def _add(found: Ints, count: int, row: int, action: int, key: int, mover: int, d
 
 
 @kernel
-def _list(
+def _list_afterstates(
     observations: Int8s,
     rules: RoundRules,
     wild_bits: int,
     ace_finish: bool,
+    layout: int,
     every_action: bool,
     may_leave: bool,
     found: Ints,
@@ -224,4 +218,11 @@ def _list(
                     count = _add(found, count, row, FIRST_SLOT + slot, key, mover, dead)
         if count == first or (on_offer and may_leave) or (phase == TURN and every_action):
             count = _add(found, count, row, DRAW + ZERO, key, mover, dead)
+
+        score = int(seen[AT_FIRST] != 0) * (1 - rules.lone)
+        for side in range(2):
+            size = max(1, min(seen[_seat(side) + SIZE], layout)) if side < 2 - rules.lone else 0
+            score = score * (layout + 1) + size
+        for number in range(first, count):
+            found[_SCORE, number] = score
     return count

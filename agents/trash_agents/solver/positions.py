@@ -18,6 +18,7 @@ import numpy as np
 from trash_agents.solver.scope import RoundRules
 from trash_env.rules import MAX_SLOTS
 from trash_env.support.arrays import Ints
+from trash_env.support.intrinsics import non_negative
 from trash_env.support.jit import inlined
 
 # The two sides, and with BOTH, who can use a rank. All values are the hero's.
@@ -32,6 +33,8 @@ REVEALING, PLAYING, OPENING, STARTING = range(4)
 _AT_WILDS, _AT_STAGE, _AT_HERO_OPEN = 48, 52, 58
 ONE_WILD, ONE_STAGE, ONE_HERO_SLOT = 1 << _AT_WILDS, 1 << _AT_STAGE, 1 << _AT_HERO_OPEN
 ONE_RIVAL_SLOT = ONE_HERO_SLOT >> 4
+# By users and copies. The row after BOTH reaches the wilds.
+_ONE_RANK = np.array([[0] + [1 << 16 * users + 4 * field for field in range(COPIES)] for users in range(4)])
 
 # How a round ends, from best to worst: who finished, and in which order.
 HERO_ALONE, HERO_THEN_RIVAL, RIVAL_THEN_HERO, RIVAL_ALONE = range(4)
@@ -64,7 +67,7 @@ def rows_a_side(keys: Ints, blanks: int) -> Ints:
 @inlined
 def one_rank(users: int, copies: int) -> int:
     """What a rank adds to a key. One with no unseen copy shows only as an open slot."""
-    return 1 << 16 * users + 4 * (copies - 1) if copies else 0
+    return _ONE_RANK[non_negative(users), non_negative(copies)]
 
 
 @inlined

@@ -7,8 +7,8 @@ import numpy as np
 from trash_agents.solver.cache import cached_values
 from trash_agents.solver.deals import Deals, solve_deals
 from trash_agents.solver.footprint import require_room_for_perfect
-from trash_agents.solver.observations import Afterstates, list_afterstates, scores_of, stock_has_run_out
-from trash_agents.solver.positions import RIVAL
+from trash_agents.solver.observations import AfterstateFinder, Afterstates, stock_has_run_out
+from trash_agents.solver.positions import HERO, RIVAL
 from trash_agents.solver.rounds import Positions
 from trash_agents.solver.scope import require_solved
 from trash_agents.solver.styles import PLAYS
@@ -18,13 +18,14 @@ from trash_env.indexes import AT_PHASE, N_ACTIONS, OVER, ROUND_OVER, TAKE
 from trash_env.policy import BasePolicy
 from trash_env.rules import Rules
 from trash_env.support.arrays import Doubles, Int8s, Ints, Seeds
+from trash_env.support.jit import kernel
 from trash_env.support.settings import choose
 
 TIE = 1e-12
 """Values that are closer than this differ by rounding alone."""
 
 _EMPTY_STOCK = 0.5
-_ROWS_AT_A_TIME = 8192  # so that their afterstates stay in the processor's cache
+_ROWS_AT_A_TIME = 4096  # so that their afterstates stay in the processor's cache
 
 
 class ExactValues:
@@ -43,6 +44,7 @@ class ExactValues:
         self.rules = rules
         self.play = choose(play, ("steady", "perfect"), "way to play")
         self.description = "exact values" if self.play == "steady" else "exact values under perfect play"
+        self._finder = AfterstateFinder(rules)
         deals = _solved_deals(rules, self.play)
         self._rounds = list(dict.fromkeys(deals.rounds.values()))
         round_numbers = np.zeros(deals.base.shape[1:], np.int64)
@@ -55,33 +57,15 @@ class ExactValues:
     def values(self, observations: Int8s) -> Doubles:
         """Rows by seats, counted from the observer, in any phase."""
         seen = self._checked(observations)
-        values = np.empty((len(seen), self.rules.players))
-        for start in range(0, len(seen), _ROWS_AT_A_TIME):
-            part = slice(start, start + _ROWS_AT_A_TIME)
-            after, worth = self._afterstates(seen[part], every_action=False)
-            # The rival's best is the hero's worst. A row's afterstates all have the same mover.
-            signs = 1 - 2 * after.positions.movers
-            best = np.full(len(seen[part]), -np.inf)
-            np.maximum.at(best, after.rows, signs * worth)
-            values[part][after.rows, 0] = signs * best[after.rows]
+        values = self._best(seen, every_action=False)
         if self.rules.players == 1:
             values[seen[:, AT_PHASE] == ROUND_OVER] += 1  # its last turn is finished
             values[seen[:, AT_PHASE] == OVER] = 0
-        else:
-            values[:, RIVAL] = 1 - values[:, 0]
         return values
 
     def action_values(self, observations: Int8s) -> Doubles:
         """Rows of decisions by actions: the mover's value after each one, and -inf where it is illegal."""
-        seen = self._checked(observations)
-        values = np.full((len(seen), N_ACTIONS), -np.inf)
-        for start in range(0, len(seen), _ROWS_AT_A_TIME):
-            part = slice(start, start + _ROWS_AT_A_TIME)
-            after, worth = self._afterstates(seen[part], every_action=True)
-            if self.rules.players == 2:
-                worth = np.where(after.positions.movers == RIVAL, 1 - worth, worth)
-            np.maximum.at(values[part].reshape(-1), after.rows * N_ACTIONS + after.actions, worth)
-        return values
+        return self._best(self._checked(observations), every_action=True)
 
     def _checked(self, observations: Int8s) -> Int8s:
         width, shape = observation_size(self.rules.players), np.shape(observations)
@@ -90,25 +74,64 @@ class ExactValues:
             raise InputError(f"Expected observations of {players}, of shape (rows, {width}), not {shape}.")
         return np.ascontiguousarray(observations, np.int8)
 
-    def _afterstates(self, seen: Int8s, every_action: bool) -> tuple[Afterstates, Doubles]:
-        """The afterstates, and the hero's value in each."""
-        after = list_afterstates(
-            seen, self.rules, every_action=every_action, may_leave=self.play == "perfect"
-        )
-        sizes = self.rules.layout + 1
-        scores = np.ravel_multi_index(scores_of(seen, self.rules), (2, sizes, sizes)).take(after.rows)
-        in_round = self._round_values(self._round_numbers.take(scores), after.positions)
-        gains = np.einsum("po,po->p", in_round, self._weights.take(scores, axis=0))
-        return after, self._base.take(scores) + gains
+    def _best(self, seen: Int8s, every_action: bool) -> Doubles:
+        """Rows by actions, or else by seats: the values after the mover's best afterstate."""
+        best = np.full((len(seen), N_ACTIONS if every_action else self.rules.players), -np.inf)
+        for start in range(0, len(seen), _ROWS_AT_A_TIME):
+            part = slice(start, start + _ROWS_AT_A_TIME)
+            after = self._finder.find(seen[part], every_action=every_action, may_leave=self.play == "perfect")
+            _keep_best(
+                after.rows,
+                after.actions,
+                after.positions.movers,
+                after.scores,
+                self._round_values(after),
+                self._base,
+                self._weights,
+                self.rules.players,
+                every_action,
+                best[part],
+            )
+        return best
 
-    def _round_values(self, numbers: Ints, positions: Positions) -> Doubles:
+    def _round_values(self, after: Afterstates) -> Doubles:
         if len(self._rounds) == 1:
-            return cached_values(self._rounds[0], positions)
+            return cached_values(self._rounds[0], after.positions)
+        numbers = self._round_numbers[after.scores]
         values, order = np.empty((len(numbers), self._weights.shape[1])), np.argsort(numbers)
         for group in np.split(order, 1 + np.flatnonzero(np.diff(numbers[order]))):
-            some = Positions(*(column[group] for column in positions))
+            some = Positions(*(column[group] for column in after.positions))
             values[group] = cached_values(self._rounds[numbers[group[0]]], some)
         return values
+
+
+@kernel
+def _keep_best(
+    rows: Ints,
+    actions: Ints,
+    movers: Ints,
+    scores: Ints,
+    in_round: Doubles,
+    base: Doubles,
+    weights: Doubles,
+    players: int,
+    every_action: bool,
+    best: Doubles,
+) -> None:
+    """Turn each afterstate's values for the round into its mover's for the match, and keep the best."""
+    for number in range(len(rows)):
+        row, score, value = rows[number], scores[number], 0.0
+        for objective in range(weights.shape[1]):
+            value += weights[score, objective] * in_round[number, objective]
+        value += base[score]
+        seat = movers[number] if players == 2 else HERO
+        if seat == RIVAL:
+            value = 1 - value
+        column = actions[number] if every_action else seat
+        if value > best[row, column]:
+            best[row, column] = value
+            if players == 2 and not every_action:
+                best[row, 1 - seat] = 1 - value
 
 
 class SolverPolicy(BasePolicy):
