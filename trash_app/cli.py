@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from trash_app.commands import advise, evaluate, export, play, recipe, replay, solve, sweep, train
+from trash_app.commands import advise, calibrate, evaluate, export, play, recipe, replay, solve, sweep, train
 
 # Plain help: importing Rich for it would take longer than all the rest.
 app = typer.Typer(
@@ -28,6 +28,7 @@ for command in (
     play.play,
     solve.solve,
     advise.advise,
+    calibrate.calibrate,
     replay.replay,
     sweep.sweep,
     recipe.recipe,

@@ -4,6 +4,7 @@ The names in `__all__` are the public surface; the modules are internal.
 """
 
 from trash_agents.advice import Advice, advise
+from trash_agents.calibration import calibrate
 from trash_agents.evaluation import Evaluation, evaluate
 from trash_agents.export.files import export
 from trash_agents.loading import load
@@ -17,6 +18,7 @@ __all__ = [
     "Oracle",
     "Solution",
     "advise",
+    "calibrate",
     "evaluate",
     "export",
     "load",

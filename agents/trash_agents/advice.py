@@ -4,14 +4,14 @@ import logging
 import os
 from dataclasses import dataclass
 
-from trash_agents.loading import recorded_rules
+from trash_agents.loading import rules_of
 from trash_agents.oracle import oracle
 from trash_agents.reasons import reason
 from trash_env.core.actions import bits_of, checked_actions, refuse_illegal
 from trash_env.indexes import DRAW, FIRST_SLOT, TAKE
 from trash_env.policy import Policy, find_policy
 from trash_env.position import PositionLike, position_text, read_position
-from trash_env.rules import Rules, RulesLike
+from trash_env.rules import RulesLike
 from trash_env.support.arrays import Int8s
 from trash_env.support.files import PathLike
 
@@ -60,11 +60,9 @@ def advise(
         rules: What to go by if the position names none. By default the policy's rules, and else classic.
         source: What errors call plain data.
     """
-    named = isinstance(policy, str | os.PathLike)
-    own = recorded_rules(policy) if isinstance(policy, str | os.PathLike) else getattr(policy, "rules", None)
-    own = own if isinstance(own, Rules) else None
+    own = rules_of(policy)
     typed, seen = read_position(position, source, rules=rules or own, estimate=True)
-    if not named and own not in (None, typed.rules):
+    if not isinstance(policy, str | os.PathLike) and own not in (None, typed.rules):
         logging.getLogger(__name__).warning(
             "The policy was loaded for %s, and plays %s here.", own, typed.rules
         )

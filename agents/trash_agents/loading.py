@@ -5,7 +5,7 @@ import logging
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from trash_agents.bots import BOTS, Bot
 from trash_agents.extras import require
@@ -13,6 +13,7 @@ from trash_agents.factories import import_beside, let_other_processes_unpickle
 from trash_agents.network.players import policy_of
 from trash_agents.network.policy_file import PolicyFile
 from trash_agents.network.shipped import hard_file, mention_stand_in
+from trash_agents.overlooking import overlooking
 from trash_env.errors import InputError
 from trash_env.policy import Policy
 from trash_env.rules import Rules, RulesLike, make_rules
@@ -28,12 +29,35 @@ POLICY_IN_RUN = "policy.safetensors"
 FACTORY = re.compile(r"([^\W\d][\w.]+):([^\W\d][\w.]*)")
 
 
-def load(player: PathLike, rules: RulesLike | None = None, seed: int | None = None, **options: Any) -> Policy:
+def load(
+    player: Policy | PathLike,
+    rules: RulesLike | None = None,
+    seed: int | None = None,
+    *,
+    overlooks: float = 0.0,
+    **options: Any,
+) -> Policy:
     """The policy that a bot's name, a policy file, a run folder or `package.module:factory` stands for.
 
     `rules` are those of the table: by default, the ones recorded in a file, and else `classic`.
+    With `overlooks`, the player misses a usable discard with that chance; it may be any object with `act`.
     """
-    table = make_rules((recorded_rules(player) or "classic") if rules is None else rules, **options)
+    table = make_rules((rules_of(player) or "classic") if rules is None else rules, **options)
+    policy = player if _acts(player) else _named(cast(PathLike, player), table, seed)
+    return overlooking(cast(Policy, policy), table, overlooks, seed)
+
+
+def rules_of(player: Policy | PathLike) -> Rules | None:
+    """The rules that a policy, a policy file or a run folder says that it plays."""
+    own = getattr(player, "rules", None) if _acts(player) else recorded_rules(cast(PathLike, player))
+    return own if isinstance(own, Rules) else None
+
+
+def _acts(player: object) -> bool:
+    return callable(getattr(player, "act", None))
+
+
+def _named(player: PathLike, table: Rules, seed: int | None) -> Policy:
     if path := policy_path(player):
         return _from_file(path, table)
     if factory := FACTORY.fullmatch(str(player)):

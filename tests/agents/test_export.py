@@ -4,6 +4,7 @@ import copy
 import json
 import pickle
 import random
+import re
 import zipfile
 
 import gymnasium
@@ -13,11 +14,12 @@ import pytest
 import torch
 from networks import decisions, random_policy
 from sb3_contrib import MaskablePPO
-from tables import random_table
+from tables import random_table, with_layout
 
 import trash_agents
-from trash_agents.export import onnx_features
+from trash_agents.export import graph_features, graph_values
 from trash_agents.export.onnx_model import onnx_bytes
+from trash_agents.export.policy_graph import policy_graph
 from trash_agents.network.onnx_player import OnnxPolicy
 from trash_agents.network.players import policy_of
 from trash_env import InputError, make_rules
@@ -25,14 +27,41 @@ from trash_env import InputError, make_rules
 
 @pytest.mark.parametrize("seed", range(25))
 def test_the_graph_equals_the_network_under_any_rules(seed):
-    rules = make_rules(random_table(random.Random(seed)))
-    file = random_policy(rules, seed=seed)
-    observations, masks = decisions(rules, 16, 150)
-    source, exported = policy_of(file, rules), OnnxPolicy(onnx_bytes(file), "model")
+    table = random_table(random.Random(seed))
+    rules = make_rules(with_layout(table, min(table["layout"], 4)) if table["players"] > 4 else table)
+    file = random_policy(make_rules(rules, decks=2), seed=seed).playing(rules)
+    graph, (observations, masks) = policy_graph(file), decisions(rules, 16, 150)
+    source, exported = policy_of(file, rules), OnnxPolicy(onnx_bytes(graph), "model")
     legal = masks != 0
     logits = exported.logits(observations, masks)
     np.testing.assert_allclose(logits[legal], source.logits(observations, masks)[legal], atol=1e-3)
     assert (logits[~legal] < -1e29).all()
+    values = graph.values.values(observations)[:, 0]
+    name, expected = ("winning_chance", values) if rules.players > 1 else ("turns_left", -values)
+    np.testing.assert_allclose(exported.output(name, observations, masks), expected, rtol=1e-4, atol=1e-3)
+
+
+def test_a_fit_stands_in_for_a_large_match_table_and_states_its_error(tmp_path):
+    rules = make_rules("classic", players=5)
+    model, vectors = trash_agents.export("hard", tmp_path / "hard.onnx", rules)
+    stored = json.loads(vectors.read_text())
+    mean, most = map(
+        float, re.search(r"by (\S+) points on average, and by (\S+) at", stored["judged_by"]).groups()
+    )
+    values = trash_agents.oracle(rules).values([vector["observation"] for vector in stored["vectors"]])[:, 0]
+    errors = 100 * np.abs(values - [vector["winning_chance"] for vector in stored["vectors"]])
+    assert errors.max() <= most + 0.01 < 2
+    assert errors.mean() == pytest.approx(mean, abs=0.05)
+    assert model.stat().st_size < 400_000
+
+
+def test_a_policy_without_values_says_so(tmp_path, caplog):
+    random_policy(make_rules(), "mlp").write(tmp_path / "mlp.safetensors")
+    path, _ = trash_agents.export(tmp_path / "mlp.safetensors", tmp_path / "mlp.onnx")
+    model = onnx.load(path)
+    assert [each.name for each in model.graph.output] == ["action", "logits"]
+    assert "no values" in caplog.text
+    assert "no values" in model.metadata_props[1].value
 
 
 def test_one_file_with_a_mask_a_free_batch_and_its_metadata(run, tmp_path):
@@ -41,7 +70,7 @@ def test_one_file_with_a_mask_a_free_batch_and_its_metadata(run, tmp_path):
     assert sorted(each.name for each in path.parent.iterdir()) == ["hard.onnx", "hard.vectors.json"]
     model = onnx.load(path)
     assert [each.name for each in model.graph.input] == ["observation", "action_mask"]
-    assert (model.opset_import[0].version, model.ir_version) == (17, 9)
+    assert (model.opset_import[0].version, model.ir_version) == (15, 8)
     assert json.loads(model.metadata_props[0].value)["rules"]["players"] == 3
     assert str(tmp_path).encode() not in path.read_bytes()
     policy = copy.deepcopy(trash_agents.load(path))
@@ -85,16 +114,21 @@ def test_a_failed_export_leaves_the_old_model(tmp_path):
     assert (tmp_path / "hard.onnx").read_bytes() == b"old"
 
 
-def test_an_export_that_plays_otherwise_is_not_written(tmp_path, monkeypatch):
-    monkeypatch.setattr(onnx_features, "RANK_SCALE", 1.0)
-    with pytest.raises(InputError, match="does not play as its source"):
-        trash_agents.export("hard", tmp_path / "hard.onnx")
+@pytest.mark.parametrize("name", ["hard.onnx", "hard.mjs"])
+@pytest.mark.parametrize(
+    ("module", "constant", "verb"),
+    [(graph_features, "RANK_SCALE", "play"), (graph_values, "AT_SEATS", "judge")],
+)
+def test_an_export_that_differs_is_not_written(tmp_path, monkeypatch, name, module, constant, verb):
+    monkeypatch.setattr(module, constant, 1)
+    with pytest.raises(InputError, match=f"does not {verb} .*as its source"):
+        trash_agents.export("hard", tmp_path / name)
     assert not list(tmp_path.iterdir())
 
 
 def test_bad_onnx_files(tmp_path):
     path = tmp_path / "hard.onnx"
-    model = onnx_bytes(random_policy(make_rules(), "mlp"))
+    model = onnx_bytes(policy_graph(random_policy(make_rules(), "mlp")))
     path.write_bytes(model[:2000])
     with pytest.raises(InputError, match="cut short"):
         trash_agents.load(path)

@@ -1,27 +1,58 @@
 """`trash-env export`."""
 
+import json
 from typing import Annotated
 
 import typer
 
-from trash_app.options import RulesOption, SetOption, rule_options
+from trash_app.options import RulesOption, SetOption, rule_options, share_of
 
 
 def export(
     source: Annotated[str, typer.Argument(help="A run folder, a policy file, a MaskablePPO zip, or hard.")],
-    out: Annotated[str, typer.Option(metavar="FILE", help="A name that ends in .safetensors or .onnx.")],
+    out: Annotated[
+        str, typer.Option(metavar="FILE", help="A name that ends in .mjs, .safetensors or .onnx.")
+    ],
     rules: RulesOption = None,
     assignments: SetOption = None,
+    levels: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--levels",
+            metavar="NAME=PERCENT,...",
+            help="For .mjs: weaker levels, each with the share of games that counter is to win against it.",
+        ),
+    ] = None,
 ) -> None:
-    """Write a policy as one safetensors or ONNX file."""
+    """Write a policy as one JavaScript, safetensors or ONNX file."""
     import trash_agents
     from trash_app.console import command_line, plain, show_notices
 
     show_notices()
     options = rule_options(assignments)
-    written = trash_agents.export(source, out, rules, **options)
+    written = trash_agents.export(source, out, rules, levels=_shares(levels or []), **options)
     for path in written:
         print(plain(f"Wrote {path} ({path.stat().st_size / 1000:,.0f} kB)."))
+    if written[0].suffix.lower() == ".mjs":
+        print("Use it in a page or in Node:")
+        print(f"  import {{ advise }} from {json.dumps(f'./{written[0].name}')};")
+        return
     print("Play against it in the browser, or in the terminal:")
     print(f"  {command_line('play', '--hard', written[0])}")
     print(f"  {command_line('play', '--hard', written[0], '--terminal')}")
+
+
+def _shares(typed: list[str]) -> dict[str, float]:
+    from trash_env import InputError
+
+    shares: dict[str, float] = {}
+    for level in (each for text in typed for each in text.split(",")):
+        name, equals, percent = (part.strip() for part in level.rpartition("="))
+        if not equals:
+            raise InputError(
+                f"--levels: {level[:40]!r} is not of the form NAME=PERCENT, as in easy=75,medium=60."
+            )
+        if name in shares:
+            raise InputError(f"The level {name!r} is given twice.")
+        shares[name] = share_of(percent)
+    return shares

@@ -1,42 +1,64 @@
-"""Writing a policy as one safetensors or ONNX file."""
+"""Writing a policy as a safetensors, ONNX or JavaScript file."""
 
-import json
+import logging
+import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from trash_agents.calibration import calibrate_levels
+from trash_agents.export import javascript
+from trash_agents.export.checks import NO_VALUES, Check
+from trash_agents.export.policy_graph import PolicyGraph, policy_graph
 from trash_agents.extras import require
 from trash_agents.loading import NAMES, is_onnx, policy_path
 from trash_agents.network.players import policy_of
 from trash_agents.network.policy_file import PolicyFile
 from trash_agents.network.shipped import hard_file, mention_stand_in
 from trash_env.errors import InputError
-from trash_env.rules import RulesLike, make_rules
+from trash_env.rules import PRESETS, RulesLike, make_rules
 from trash_env.support.file_sets import write_together
-from trash_env.support.files import PathLike, user_path
-from trash_env.support.settings import choose
-from trash_env.support.versions import VECTORS
-
-VECTORS_FORMAT = "trash-env vectors"
-_CHECKED_POSITIONS = 1000
-_VECTORS = 200
-_TOLERANCE = 1e-3
+from trash_env.support.files import PathLike, names_a_file, user_path
+from trash_env.support.settings import canonical, choose
 
 
-def export(source: PathLike, out: PathLike, rules: RulesLike | None = None, **options: Any) -> list[Path]:
-    """Export a run folder, a policy file, a MaskablePPO zip or `hard`, and return the files written.
+def export(
+    source: PathLike,
+    out: PathLike,
+    rules: RulesLike | None = None,
+    *,
+    levels: Mapping[str, float] | None = None,
+    **options: Any,
+) -> list[Path]:
+    """Export a policy, and return the files written, `out` first.
 
-    `rules` choose among the `hard` policies, or say what a zip was trained on.
+    Args:
+        source: A run folder, a policy file, a MaskablePPO zip or `hard`.
+        out: A name that ends in `.safetensors`, `.onnx` or `.mjs`.
+        rules: The rules that `hard` is to play, or those that a zip was trained on.
+        levels: For `.mjs`: named levels, each with the share of games that `counter` is to win against it.
+        **options: Options of the rules.
     """
     target = user_path(out)
-    if not is_onnx(target) and target.suffix.lower() != ".safetensors":
-        raise InputError(f"{out}: the name must end in .safetensors or .onnx.")
+    suffix = target.suffix.lower()
+    if suffix not in (".safetensors", ".onnx", ".mjs"):
+        raise InputError(f"{out}: the name must end in .mjs, .safetensors or .onnx.")
+    if levels and suffix != ".mjs":
+        raise InputError(f"{out}: only a .mjs file holds levels. In Python, give `load` an `overlooks`.")
     file = _read(source, rules, options)
-    if is_onnx(target):
-        return _write_onnx(file, target)
-    file.write(target)
-    return [target]
+    if suffix == ".safetensors":
+        file.write(target)
+        return [target]
+    is_hard = isinstance(source, str) and canonical(source) == "hard"
+    # Under some house rules, the shipped network that plays best is not the one that judges best.
+    policy = policy_graph(file, hard_file(file.info.rules, for_values=True) if is_hard else None)
+    if policy.values is None:
+        logging.getLogger(__name__).warning("%s: %s.", target.name, NO_VALUES)
+    if suffix == ".onnx":
+        return _write_onnx(file, policy, target)
+    player = "hard" if is_hard else policy_of(file, file.info.rules)
+    overlooks = calibrate_levels(file.info.rules, levels, player) if levels else {}
+    return _write_javascript(file, policy, target, overlooks, _file_name(rules))
 
 
 def _read(source: PathLike, rules: RulesLike | None, options: dict[str, Any]) -> PolicyFile:
@@ -62,43 +84,36 @@ def _read(source: PathLike, rules: RulesLike | None, options: dict[str, Any]) ->
     return file
 
 
-def _write_onnx(file: PolicyFile, target: Path) -> list[Path]:
-    """Check the model against its source on real positions, then write it and its test vectors."""
+def _file_name(rules: RulesLike | None) -> str | None:
+    """Without its folder, which is nobody else's business."""
+    is_file = isinstance(rules, str | os.PathLike) and names_a_file(rules, PRESETS)
+    return Path(str(rules)).name if is_file else None
+
+
+def _write_onnx(file: PolicyFile, policy: PolicyGraph, target: Path) -> list[Path]:
+    """Check the model in onnxruntime against its source, then write it and its test vectors."""
     require("onnx", "Exporting to ONNX")
     from trash_agents.export.onnx_model import onnx_bytes
-    from trash_agents.export.samples import sample_positions
     from trash_agents.network.onnx_player import OnnxPolicy
 
-    rules = file.info.rules
-    model = onnx_bytes(file)
-    source, exported = policy_of(file, rules), OnnxPolicy(model, str(target))
-    positions, seen, legal = zip(*sample_positions(rules, _CHECKED_POSITIONS, 0), strict=True)
-    observations, masks = np.array(seen), np.array(legal)
-    logits = np.where(masks, source.logits(observations, masks), -np.inf)
-    pairs = [(logits[masks != 0], exported.logits(observations, masks)[masks != 0])]
-    # Where two actions are level, rounding decides, and another runtime may round otherwise.
-    runner_up, best = np.sort(logits, axis=1)[:, -2:].T
-    clear = np.flatnonzero(best - runner_up > _TOLERANCE)
-    actions = exported.output("action", observations, masks)
-    pairs.append((logits.argmax(axis=1)[clear], actions[clear]))
-    if not all(np.allclose(ours, theirs, rtol=_TOLERANCE, atol=_TOLERANCE) for ours, theirs in pairs):
-        raise InputError(f"{target} was not written: in onnxruntime it does not play as its source does.")
-
-    vectors = [
-        {
-            "position": positions[row],
-            "observation": observations[row].tolist(),
-            "action_mask": masks[row].tolist(),
-            "action": int(actions[row]),
-        }
-        # Real choices first: most decisions have one legal action.
-        for row in sorted(clear, key=lambda row: bool(np.isinf(runner_up[row])) and row % 8 != 0)[:_VECTORS]
-    ]
-    content = {
-        "format": VECTORS_FORMAT,
-        "version": VECTORS.version,
-        "rules": rules.model_dump(mode="json"),
-        "vectors": vectors,
+    check, exported = Check(file, policy), OnnxPolicy(onnx_bytes(policy), str(target))
+    outputs = {
+        name: exported.output(name, check.observations, check.masks) for name in ("action", *policy.outputs)
     }
-    text = json.dumps(content, separators=(",", ":"))
-    return write_together({target: model, target.with_suffix(".vectors.json"): text.encode()})
+    check.require_same(outputs, target)
+    model, vectors = onnx_bytes(policy, check.judged_by(outputs)), check.vectors_bytes(outputs)
+    return write_together({target: model, target.with_suffix(".vectors.json"): vectors})
+
+
+def _write_javascript(
+    file: PolicyFile, policy: PolicyGraph, target: Path, levels: Mapping[str, float], rules_file: str | None
+) -> list[Path]:
+    """Check the graph, as the module stores it, against its source, then write the module and its types."""
+    javascript.shorten_constants(policy)
+    check = Check(file, policy)
+    outputs = check.graph_outputs()
+    check.require_same(outputs, target)
+    module = javascript.module_bytes(policy, check.judged_by(outputs), levels, rules_file)
+    return write_together(
+        {target: module, target.with_suffix(".d.mts"): javascript.declarations_bytes(levels)}
+    )

@@ -1,52 +1,89 @@
-"""A policy as one self-contained ONNX model."""
+"""A policy's graph as one self-contained ONNX model."""
 
+from typing import Any
+
+import numpy as np
 import onnx
-from onnx import TensorProto, helper
+from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from trash_agents.export.onnx_features import graph_features
-from trash_agents.export.onnx_graph import Graph, Node
-from trash_agents.network.features import FeatureSpec
-from trash_agents.network.models import LookaheadNetwork, Mlp
-from trash_agents.network.policy_file import PolicyFile
+from trash_agents.export.graph import INPUT, Step
+from trash_agents.export.policy_graph import PolicyGraph
 from trash_env.core.observation import observation_size
 from trash_env.indexes import N_ACTIONS
 
-# Pinned: the newest versions are ahead of what runtimes load.
-OPSET, IR_VERSION = 17, 9
+# Pinned: Unity Sentis documents opsets up to 15, and the newest are ahead of what any runtime loads.
+OPSET, IR_VERSION = 15, 8
 ILLEGAL_LOGIT = -1e30
+VALUES_KEY = "trash_env_values"
 
 
-def onnx_bytes(file: PolicyFile) -> bytes:
-    rules = file.info.rules
-    graph = Graph()
-    observations = Node(graph, "observation").as_float()
-    outputs = [
-        helper.make_tensor_value_info("action", TensorProto.INT64, ["batch"]),
-        helper.make_tensor_value_info("logits", TensorProto.FLOAT, ["batch", N_ACTIONS]),
-    ]
-    if file.info.architecture == "mlp":
-        logits = Mlp(graph, file.weights).logits(observations, file.info.activation)
-    else:
-        network = LookaheadNetwork(graph, file.weights, rules)
-        seats, slots = graph_features(observations, FeatureSpec.of(rules, file.info.training_rules))
-        logits = network.logits(seats[:, 0], network.trunk(seats)[:, 0], slots)
-    legal = graph.add("Cast", Node(graph, "action_mask"), to=TensorProto.BOOL)
-    masked = graph.add("Where", legal, logits, ILLEGAL_LOGIT, name="logits")
-    graph.add("ArgMax", masked, name="action", axis=1, keepdims=0)
+def onnx_bytes(policy: PolicyGraph, judged_by: str = "") -> bytes:
+    """`judged_by` says where the values come from, or that there are none."""
+    writer = _Writer()
+    observations = writer.add("Cast", [INPUT], "observation_as_float", to=TensorProto.FLOAT)
+    for name, array in policy.graph.constants.items():
+        writer.constants.append(numpy_helper.from_array(array, name))
+    for name, step in policy.graph.steps.items():
+        inputs = tuple(observations if each == INPUT else each for each in step.inputs)
+        writer.translate(name, step._replace(inputs=inputs))
+    legal = writer.add("Cast", ["action_mask"], "legal", to=TensorProto.BOOL)
+    illegal = writer.constant(ILLEGAL_LOGIT, np.float32)
+    writer.add("Where", [legal, policy.outputs["logits"].name, illegal], "logits")
+    writer.add("ArgMax", ["logits"], "action", axis=1, keepdims=0)
 
-    inputs = [
-        helper.make_tensor_value_info(
-            "observation", TensorProto.INT8, ["batch", observation_size(rules.players)]
-        ),
-        helper.make_tensor_value_info("action_mask", TensorProto.INT8, ["batch", N_ACTIONS]),
-    ]
+    width = observation_size(policy.info.rules.players)
+    given = [_port(INPUT, TensorProto.INT8, width), _port("action_mask", TensorProto.INT8, N_ACTIONS)]
+    outputs = [_port("action", TensorProto.INT64), _port("logits", TensorProto.FLOAT, N_ACTIONS)]
+    for name, node in policy.outputs.items():
+        if name != "logits":
+            outputs.append(_port(writer.add("Identity", [node.name], name), TensorProto.FLOAT))
     model = helper.make_model(
-        helper.make_graph(graph.nodes, "trash_policy", inputs, outputs, graph.constants),
+        helper.make_graph(writer.nodes, "trash_policy", given, outputs, writer.constants),
         producer_name="trash-env",
         opset_imports=[helper.make_opsetid("", OPSET)],
         ir_version=IR_VERSION,
     )
-    helper.set_model_props(model, file.info.to_metadata())
+    helper.set_model_props(model, policy.info.to_metadata() | {VALUES_KEY: judged_by})
     onnx.checker.check_model(model, full_check=True)
     data: bytes = model.SerializeToString()
     return data
+
+
+def _port(name: str, kind: int, *shape: int) -> onnx.ValueInfoProto:
+    return helper.make_tensor_value_info(name, kind, ["batch", *shape])
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.nodes: list[NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def add(self, operator: str, inputs: list[str], name: str, **attributes: Any) -> str:
+        self.nodes.append(helper.make_node(operator, inputs, [name], **attributes))
+        return name
+
+    def constant(self, value: Any, dtype: type = np.int64) -> str:
+        name = f"argument_{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(np.array(value, dtype), name))
+        return name
+
+    def translate(self, name: str, step: Step) -> None:
+        """One step in the form of opset 15, where some arguments are inputs and others attributes."""
+        operator, inputs, given = step.operation, list(step.inputs), step.attributes
+        match operator:
+            case "Equal":
+                self.add("Cast", [self.add(operator, inputs, f"{name}_bool")], name, to=TensorProto.FLOAT)
+            case "Lookup":
+                indexes = self.add("Cast", inputs[1:], f"{name}_indexes", to=TensorProto.INT64)
+                self.add("Gather", [inputs[0], indexes], name, axis=0)
+            case "Gather":
+                self.add(operator, [*inputs, self.constant(given["indexes"])], name, axis=given["axis"])
+            case "Slice" | "Squeeze" | "Unsqueeze":
+                arguments = [self.constant([given[key]]) for key in ("start", "stop", "axis") if key in given]
+                self.add(operator, inputs + arguments, name)
+            case "ReduceSum":
+                self.add(operator, [*inputs, self.constant([given["axis"]])], name, keepdims=0)
+            case _ if operator.startswith("Reduce"):
+                self.add(operator, inputs, name, axes=[given["axis"]], keepdims=0)
+            case _:
+                self.add(operator, inputs, name, **given)

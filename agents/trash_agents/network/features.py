@@ -1,7 +1,7 @@
 """The lookahead network's input: an observation with the names of the ranks taken away.
 
 Ranks are interchangeable, so a seat is described by how many ranks it can use, sorted by their hidden copies
-and by whether its neighbours can use them too. `onnx_features` builds the same numbers as a graph.
+and by whether its neighbours can use them too. `graph_features` builds the same numbers as a graph.
 """
 
 from typing import NamedTuple

@@ -1,10 +1,10 @@
-"""`features.py` as an ONNX graph. Every export checks the one against the other."""
+"""`network/features.py` as a graph, for ONNX and JavaScript. Every export checks one against the other."""
 
 from typing import Any
 
 import numpy as np
 
-from trash_agents.export.onnx_graph import Node
+from trash_agents.export.graph import Node
 from trash_agents.network.features import PHASE_COLUMNS, RANK_SCALE, USEFUL_SCALE, WILD_SCALE, FeatureSpec
 from trash_env.cards import N_RANKS
 from trash_env.indexes import (

@@ -1,0 +1,92 @@
+"""Holding an export to its source on real positions, and the test vectors that let others do the same."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from trash_agents.export.deal_chances import is_tabled
+from trash_agents.export.policy_graph import PolicyGraph
+from trash_agents.export.samples import sample_positions
+from trash_agents.network.players import policy_of
+from trash_agents.network.policy_file import PolicyFile
+from trash_env.errors import InputError
+from trash_env.support.versions import VECTORS
+
+VECTORS_FORMAT = "trash-env vectors"
+NO_VALUES = "this policy has no values, so it gives no winning chance"
+_CHECKED_POSITIONS = 1000
+_VECTORS = 200
+_TOLERANCE = 1e-3
+
+
+class Check:
+    """Real positions, and what the source makes of them."""
+
+    def __init__(self, file: PolicyFile, policy: PolicyGraph) -> None:
+        self._rules, self._policy = file.info.rules, policy
+        self._positions, seen, legal = zip(*sample_positions(self._rules, _CHECKED_POSITIONS, 0), strict=True)
+        self.observations, self.masks = np.array(seen), np.array(legal)
+        logits = policy_of(file, self._rules).logits(self.observations, self.masks)
+        self._logits = np.where(self.masks, logits, -np.inf)
+        # Where two actions are level, rounding decides, and another runtime may round otherwise.
+        self._runner_up, best = np.sort(self._logits, axis=1)[:, -2:].T
+        self._clear = np.flatnonzero(best - self._runner_up > _TOLERANCE * (1 + np.abs(best)))
+
+    def graph_outputs(self) -> dict[str, Any]:
+        """What the graph itself gives, run with NumPy."""
+        runs = map(self._policy.graph.run, np.array_split(self.observations, 10))
+        parts = [[tensors[node.name] for node in self._policy.outputs.values()] for tensors in runs]
+        outputs = dict(zip(self._policy.outputs, map(np.concatenate, zip(*parts, strict=True)), strict=True))
+        return outputs | {"action": np.where(self.masks, outputs["logits"], -np.inf).argmax(axis=1)}
+
+    def require_same(self, outputs: Mapping[str, Any], target: Path) -> None:
+        legal = self.masks != 0
+        close = np.allclose(self._logits[legal], outputs["logits"][legal], rtol=_TOLERANCE, atol=_TOLERANCE)
+        if not close or (self._logits.argmax(axis=1) != outputs["action"])[self._clear].any():
+            raise InputError(f"{target} was not written: it does not play as its source does.")
+        allowed = _TOLERANCE * (1 if self._rules.players > 1 else 10)
+        if self._policy.values and is_tabled(self._rules) and not self._errors(outputs).max() < allowed:
+            raise InputError(f"{target} was not written: it does not judge positions as its source does.")
+
+    def judged_by(self, outputs: Mapping[str, Any]) -> str:
+        """Where the export's values come from, with their measured error if they are approximated."""
+        if self._policy.values is None:
+            return NO_VALUES
+        if is_tabled(self._rules):
+            return self._policy.values.description
+        points = 100 * self._errors(outputs)
+        return (
+            f"a fit to {self._policy.values.description}; on {len(points):,} positions it is off by "
+            f"{points.mean():.2f} points on average, and by {points.max():.2f} at most"
+        )
+
+    def vectors_bytes(self, outputs: Mapping[str, Any]) -> bytes:
+        # Real choices first: most decisions have one legal action.
+        rows = sorted(self._clear, key=lambda row: bool(np.isinf(self._runner_up[row])) and row % 8 != 0)
+        values = [name for name in self._policy.outputs if name != "logits"]
+        vectors = [
+            {
+                "position": self._positions[row],
+                "observation": self.observations[row].tolist(),
+                "action_mask": self.masks[row].tolist(),
+                "action": int(outputs["action"][row]),
+            }
+            | {name: round(float(outputs[name][row]), 6) for name in values}
+            for row in rows[:_VECTORS]
+        ]
+        content = {
+            "format": VECTORS_FORMAT,
+            "version": VECTORS.version,
+            "rules": self._rules.model_dump(mode="json"),
+            "judged_by": self.judged_by(outputs),
+            "vectors": vectors,
+        }
+        return json.dumps(content, separators=(",", ":")).encode()
+
+    def _errors(self, outputs: Mapping[str, Any]) -> Any:
+        assert self._policy.values is not None
+        exported = outputs["winning_chance"] if self._rules.players > 1 else -outputs["turns_left"]
+        return np.abs(exported - self._policy.values.values(self.observations)[:, 0])

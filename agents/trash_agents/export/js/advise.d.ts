@@ -1,0 +1,83 @@
+/** A rank with or without a suit: "A", 7, "10", "T", "j", "AS", "joker". */
+export type Card = string | number;
+
+/** A list, or one string with spaces or commas between the cards. */
+export type Cards = string | readonly Card[];
+
+export interface Rules {
+  readonly players: number;
+  readonly decks: number;
+  readonly layout: number;
+  readonly shrink: boolean;
+  readonly rounds_to_win: number | null;
+  readonly wilds: readonly string[];
+  readonly jokers: boolean;
+  readonly locked_wilds: boolean;
+  readonly ace_finish: boolean;
+  readonly opening: "draw" | "flip";
+  readonly starter: boolean;
+  readonly keep_top: boolean;
+  readonly last_turn: boolean;
+  readonly reveal: "none" | "in_place" | "rearrange";
+  readonly next_first: "winner" | "loser" | "rotate";
+}
+
+/** The visible table when a player has to decide: at the start of a turn, or with a usable wild in hand. */
+export interface Position {
+  /** One layout for each seat, from slot 1: a card, "?" for face down or "_" for empty. */
+  layouts: readonly Cards[];
+  /** The seat that decides, from 0. */
+  to_move?: number;
+  /** The seat that started the round. */
+  first?: number;
+  /** The wild that is to be placed. */
+  hand?: Card | null;
+  /** The pile, top last. "?" is a card beneath the top that you do not know. */
+  discards?: Cards | null;
+  /** The number of discards, if `discards` lists only the top ones. */
+  pile_size?: number | null;
+  /** After a reshuffle, the cards left in the stock, in any order. */
+  reshuffled_stock?: Cards | null;
+  /** If given, they must be the rules of this file. */
+  rules?: string | (Partial<Rules> & { preset?: string }) | null;
+  format?: string;
+  version?: number;
+}
+
+export interface Options {
+  /** By default "hard". */
+  level?: Level;
+  /** Gives numbers from 0 up to 1, by which a level overlooks discards. By default Math.random. */
+  random?: () => number;
+}
+
+export interface Advice {
+  /** 0 draws, 1 takes the discard, and 2 to 11 name slot 1 to 10. */
+  action: number;
+  /** The action in words. */
+  move: string;
+  /** What the cards say of the move. */
+  reason: string;
+  /** Of the player to move, if all play at full strength. Null for a lone player or a policy without values. */
+  winning_chance: number | null;
+  /** The turns that a lone player can expect to need. Otherwise null. */
+  turns_left: number | null;
+  /** Whether some discards are unknown, and were estimated. */
+  approximate: boolean;
+  /** Where the chance comes from, or why there is none. */
+  judged_by: string;
+}
+
+/** The move in a position, its reason, and the winning chance. Throws an InputError on an impossible position. */
+export function advise(position: Position, options?: Options): Advice;
+
+/** The observation and mask of the player to move, as an ONNX export takes them. */
+export function observe(position: Position): { observation: number[]; action_mask: number[] };
+
+/** The rules that this file plays. */
+export const rules: Rules;
+
+/** The names that `advise` takes as a level, weakest first. */
+export const levels: readonly Level[];
+
+export class InputError extends Error {}

@@ -1,0 +1,49 @@
+"""A policy as a graph: what the ONNX file and the JavaScript file are both written from."""
+
+from dataclasses import dataclass
+
+from trash_agents.export.graph import Graph, Node
+from trash_agents.export.graph_features import graph_features
+from trash_agents.export.graph_values import graph_turns_left, graph_winning_chance
+from trash_agents.network.features import FeatureSpec
+from trash_agents.network.models import LookaheadNetwork, Mlp
+from trash_agents.network.players import LookaheadPolicy
+from trash_agents.network.policy_file import PolicyFile, PolicyInfo
+from trash_agents.network.values import NetworkValues
+
+
+@dataclass(frozen=True)
+class PolicyGraph:
+    info: PolicyInfo
+    graph: Graph
+    outputs: dict[str, Node]
+    """`logits`, before the mask; and with values, `winning_chance`, or `turns_left` for a lone player."""
+    values: NetworkValues | None
+    """What the second output is made from, if the policy has values."""
+
+
+def policy_graph(file: PolicyFile, judge: PolicyFile | None = None) -> PolicyGraph:
+    """`judge` is the network that gives the values, if that is another than the one that plays."""
+    graph, rules, judge = Graph(), file.info.rules, judge or file
+    outputs, values = {"logits": graph_logits(graph.observations, file)}, None
+    if judge.info.architecture == "lookahead":
+        values = NetworkValues(LookaheadPolicy(judge, rules))
+        network = LookaheadNetwork(graph, judge.weights, rules)
+        seats, _ = graph_features(graph.observations, FeatureSpec.of(rules, judge.info.training_rules))
+        outlooks = network.round_outlook(seats, network.trunk(seats))
+        if rules.players == 1:
+            outputs["turns_left"] = graph_turns_left(graph.observations, outlooks, rules, values)
+        else:
+            outputs["winning_chance"] = graph_winning_chance(graph.observations, outlooks, rules, values)
+    graph.keep_only(outputs.values())
+    return PolicyGraph(file.info, graph, outputs, values)
+
+
+def graph_logits(observations: Node, file: PolicyFile) -> Node:
+    """Rows by actions, from raw observations. Each architecture has its branch here, and nowhere else."""
+    graph, info = observations.graph, file.info
+    if info.architecture == "mlp":
+        return Mlp(graph, file.weights).logits(observations, info.activation)
+    network = LookaheadNetwork(graph, file.weights, info.rules)
+    seats, slots = graph_features(observations, FeatureSpec.of(info.rules, info.training_rules))
+    return network.logits(seats[:, 0], network.trunk(seats)[:, 0], slots)
