@@ -78,8 +78,9 @@ class RoundValues:
         self._at_empty_stock = np.ascontiguousarray(luck * best + (1 - luck) * worst)
         endings = np.array(ENDING_KEYS)
         rows = self.rows_for(endings[:1])
-        self._values = np.repeat(payoffs, rows, axis=0).copy()
-        self._index.set_blocks(endings, rows * np.arange(len(endings)))
+        # A block of scratch space, then one for each ending.
+        self._values = np.repeat([np.zeros(len(luck)), *payoffs], rows, axis=0).copy()
+        self._index.set_blocks(endings, rows * (1 + np.arange(len(endings))))
         self.next_row = len(self._values)
         """Where `fill` puts the next block."""
 
@@ -135,7 +136,6 @@ class RoundValues:
                 self._rules.lone,
                 self._at_empty_stock,
                 self._values.reshape(-1),
-                np.empty(rows.max() * self._values.shape[1]),
             )
 
     def look_up(self, positions: Positions) -> Doubles:
@@ -197,9 +197,11 @@ def _back_up(
     lone: int,
     at_empty_stock: Doubles,
     values: Doubles,
-    chosen: Doubles,
 ) -> None:
-    """The Bellman backup of each key's block. `targets` are the rows that its transitions lead to."""
+    """The Bellman backup of each key's block. `targets` are the rows that its transitions lead to.
+
+    `values` is flat, and its first rows are scratch space for the best of a choice.
+    """
     columns = at_empty_stock.shape[1]
     for number in range(len(keys)):
         key, width = keys[number], side_rows[number] * columns
@@ -209,24 +211,18 @@ def _back_up(
             total = non_negative(blocks[number] * columns + run % 2 * width)
             for cell in range(width):
                 values[total + cell] = 0
-            weight = 0.0
-            for step in range(ends[run - 1] if run else 0, ends[run] - 1):
-                target = non_negative(targets[step] * columns)
-                is_first, is_last = weights[step] != OR_ELSE, weights[step + 1] != OR_ELSE
-                if is_first:
-                    weight = weights[step]
-                if is_first and is_last:
+            step, dead_card = ends[run - 1] if run else 0, ends[run] - 1
+            while step < dead_card:
+                weight, best = weights[step], non_negative(targets[step] * columns)
+                step += 1
+                while weights[step] == OR_ELSE:
+                    other, maximises = non_negative(targets[step] * columns), movers[step] == HERO
                     for cell in range(width):
-                        values[total + cell] += weight * values[target + cell]
-                    continue
-                maximises = movers[step] == HERO
+                        one, two = values[best + cell], values[other + cell]
+                        values[cell] = one if (one > two) == maximises else two
+                    best, step = 0, step + 1
                 for cell in range(width):
-                    value = values[target + cell]
-                    if is_first or (value > chosen[cell]) == maximises:
-                        chosen[cell] = value
-                if is_last:
-                    for cell in range(width):
-                        values[total + cell] += weight * chosen[cell]
+                    values[total + cell] += weight * values[best + cell]
 
         # The dead cards, which lead to the row before, and the division that makes the sum a mean.
         live, face_down, finished = live_cards(key), -lone, 0
@@ -235,17 +231,22 @@ def _back_up(
             finished += (1 + side) * (open_slots(key, side) == 0)
         if stage_of(key) == REVEALING:
             face_down = 0  # it needs no stock
-        for dead in range(side_rows[number]):
-            one_card = 1 / (live + dead)
-            for side in range(2):
-                row = non_negative((blocks[number] + dead) * columns + side * width)
-                before = non_negative((targets[ends[2 * number + side] - 1] + max(dead - 1, 0)) * columns)
-                for column in range(columns):
-                    if lone and side == RIVAL:  # only counts the turn that has ended
-                        values[row + column] = values[row - width + column] - 1
-                    elif live + dead > face_down:
-                        values[row + column] = (
-                            values[row + column] + dead * values[before + column]
-                        ) * one_card
-                    else:
-                        values[row + column] = at_empty_stock[finished, column]
+        block = blocks[number] * columns
+        hero_next, rival_next = targets[ends[2 * number] - 1], targets[ends[2 * number + 1] - 1]
+        dead = column = 0
+        for cell in range(width):
+            hero, rival = non_negative(block + cell), non_negative(block + width + cell)
+            before = cell - columns if dead else cell
+            if live + dead > face_down:
+                one_card = 1 / (live + dead)
+                values[hero] += dead * values[non_negative(hero_next * columns + before)]
+                values[rival] += dead * values[non_negative(rival_next * columns + before)]
+                values[hero] *= one_card
+                values[rival] *= one_card
+            else:
+                values[hero] = values[rival] = at_empty_stock[finished, column]
+            if lone:
+                values[rival] = values[hero] - 1  # the rival only counts the turn that has ended
+            column += 1
+            if column == columns:
+                dead, column = dead + 1, 0
