@@ -10,7 +10,14 @@ import pytest
 
 from trash_env import Game
 
-BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+# The headless shell is Chromium without its window, and takes a fraction of the time.
+BROWSERS = (
+    "chromium-headless-shell",
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+)
 OFFLINE = (
     "--disable-background-networking",
     "--disable-component-update",
@@ -30,7 +37,9 @@ _SETTLED = """(before) => {
 }"""
 
 
-in_firefox_too = pytest.mark.parametrize("engine", ["chromium", "firefox"])
+in_firefox_too = pytest.mark.parametrize(
+    "engine", ["chromium", pytest.param("firefox", marks=pytest.mark.firefox)]
+)
 
 
 def require(found, what):

@@ -42,6 +42,12 @@ OPEN = """async ([request, ...details]) => {
   const { open } = await import("/static/js/session.js");
   await open(() => api[request](...details));
 }"""
+# The meter's widest figure, and no values to work out for each table.
+NEARLY_WON = """() => {
+  const real = fetch;
+  window.fetch = async (address, ...rest) =>
+    (address.endsWith("/chances") ? Response.json({ chances: [0.999] }) : real(address, ...rest));
+}"""
 VIOLATIONS = """async () => {
   // The letters on a card belong to its picture, and its name says them in words: "a jack" for J.
   axe.configure({ rules: [{ id: "label-content-name-mismatch", selector: "[aria-label]:not(.spot)" }] });
@@ -71,13 +77,14 @@ def flaws_on_each_screen(page):
 @in_firefox_too
 def test_everything_fits_each_screen_and_no_name_is_split(sit_down):
     player = sit_down(options={"meter": True, "level": "easy"})
+    player.page.evaluate(NEARLY_WON)
     for count, layout in ((2, 10), (3, 10), (6, 10), (2, 1)):
         seats = [
             {"name": LONG_NAMES[seat % 2], "player": "easy" if seat else "person"} for seat in range(count)
         ]
         player.page.evaluate(OPEN, ["newMatch", {"players": count, "layout": layout}, seats])
         player.wait()
-        player.page.eval_on_selector("#meter b", "figure => { figure.textContent = '>99%'; }")
+        player.page.wait_for_function("() => meter.innerText.includes('>99%')", arg=None, polling=5)
         player.page.eval_on_selector("#prompt span", f"text => {{ text.textContent = '{LONG_HINT}'; }}")
         assert flaws_on_each_screen(player.page) == {}, count
     player.play_until("over")
