@@ -1,10 +1,12 @@
 """The `trash-env` command."""
 
+import contextlib
 import io
 import os
 import sys
-from collections.abc import Sequence
-from typing import Annotated
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Any, TextIO
 
 import typer
 
@@ -21,8 +23,56 @@ app = typer.Typer(
         "token_normalize_func": lambda name: name.lower().replace("_", "-"),
     },
 )
+
+
+class _DispensableOutput:
+    """A stream that falls silent when its pipe is closed or its disk is full."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        try:
+            self._stream.write(text)
+            self._stream.flush()
+        except OSError:
+            _silence(self._stream)
+        return len(text)
+
+    def flush(self) -> None:
+        """`write` has done it."""
+
+
+def _silence(stream: TextIO) -> None:
+    with contextlib.suppress(OSError), Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
+
+
+@contextlib.contextmanager
+def _outliving_its_output() -> Iterator[None]:
+    """For commands whose results are files."""
+    streams = sys.stdout, sys.stderr
+    sys.stdout, sys.stderr = (stream and _DispensableOutput(stream) for stream in streams)
+    try:
+        yield
+    finally:
+        sys.stdout, sys.stderr = streams
+
+
+@contextlib.contextmanager
+def _showing_end_of_file() -> Iterator[None]:
+    """Typer takes any EOFError for Ctrl-D, and would say only "Aborted!"."""
+    try:
+        yield
+    except EOFError as error:
+        raise RuntimeError(f"A file or stream ended too early ({error!r}); see above for where.") from error
+
+
 for command in (
-    train.train,
+    _outliving_its_output()(train.train),
     evaluate.evaluate,
     export.export,
     play.play,
@@ -30,10 +80,10 @@ for command in (
     advise.advise,
     calibrate.calibrate,
     replay.replay,
-    sweep.sweep,
+    _outliving_its_output()(sweep.sweep),
     recipe.recipe,
 ):
-    app.command()(command)
+    app.command()(_showing_end_of_file()(command))
 
 
 def _show_version(asked: bool) -> None:
@@ -61,7 +111,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         app(arguments, prog_name="trash-env")
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _silence(sys.stdout)
         sys.exit(1)
     except ValueError as error:
         from trash_app.console import plain

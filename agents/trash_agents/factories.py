@@ -60,12 +60,16 @@ def import_beside(module: str, folder: str) -> ModuleType:
 
 def let_other_processes_unpickle(kind: type) -> None:
     """Make a pickle of this class's objects import their module first, if only our finder can find it."""
-    folder = _FINDER.folders.get(_top_level(kind.__module__))
-    if folder is None or kind in copyreg.dispatch_table:
+    package = _top_level(kind.__module__)
+    folder = _FINDER.folders.get(package)
+    if folder is None or kind in copyreg.dispatch_table or PathFinder.find_spec(package):
         return
 
     def reduce(player: Any) -> Any:
-        make, arguments, *rest = player.__reduce_ex__(4)
+        reduced = player.__reduce_ex__(4)
+        if isinstance(reduced, str):  # the name of a global
+            return reduced
+        make, arguments, *rest = reduced
         return (_after_import, (_Import(kind.__module__, folder), make, *arguments), *rest)
 
     copyreg.pickle(kind, reduce)

@@ -4,6 +4,7 @@ import json
 import logging
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -140,12 +141,32 @@ def test_house_rules_get_the_nearest_hard_and_hear_so_once(caplog):
     assert caplog.text.count("uses those for locked") == 1
 
 
-def test_playing_and_evaluating_import_no_torch():
-    code = (
-        "import sys, trash_agents, trash_app.cli, trash_app.web.server;"
-        "trash_agents.evaluate(['hard', 'greedy'], 'school', 20); sys.exit('torch' in sys.modules)"
+BOTH_GAMES = """
+import pathlib, sys, httpx, trash_agents
+from serving import serving
+from trash_app.cli import app
+
+trash_agents.evaluate(["hard", "greedy"], "school", 20)
+app("play --terminal --opponent hard --rules school --set layout=3 --seed 1".split(), standalone_mode=False)
+with serving(pathlib.Path(sys.argv[1]), seed=1) as address:
+    http = httpx.Client(base_url=address, trust_env=False, timeout=300)
+    seats = [{"name": "A", "player": "person"}, {"name": "B", "player": "hard"}]
+    match = http.post("/api/matches", json={"rules": {"layout": 2}, "seats": seats}).json()
+    while match["legal"]:
+        step = ("advance", {}) if match["view"]["seat"] else ("move", {"move": match["legal"][-1]})
+        body = {"revision": match["revision"], **step[1]}
+        match = http.post(f"/api/matches/{match['id']}/{step[0]}", json=body).raise_for_status().json()
+print("winners", len(match["view"]["winners"]), "torch", "torch" in sys.modules)
+"""
+
+
+def test_playing_and_evaluating_import_no_torch(tmp_path):
+    command = [sys.executable, "-c", BOTH_GAMES, tmp_path]
+    done = subprocess.run(
+        command, cwd=Path(__file__).parents[1], input="1\nd\n" * 200, text=True, capture_output=True
     )
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+    assert "Hard draws" in done.stdout and "You left" not in done.stdout, done.stderr
+    assert done.stdout.endswith("winners 1 torch False\n"), done.stderr
 
 
 def test_evaluate_takes_the_rules_of_a_file(saved):

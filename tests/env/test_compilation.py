@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from trash_env.support import jit
+
 MODULES = {
     "__init__": "",
     "constants": "STEP = 1",
@@ -18,6 +20,7 @@ def following(numbers):
     return numbers[STEP]
 """,
     "__main__": """
+import os
 import numpy as np
 from trash_env.support.jit import kernel
 from trash_toy import callee
@@ -26,10 +29,15 @@ from trash_toy import callee
 def read(numbers):
     return callee.following(numbers)
 
+if os.environ.get('FULL_DISK'):
+    import resource
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 try:
     print(read(np.arange(10)[:2]), "cached" if read.stats.cache_hits else "compiled")
 except IndexError:
     print("out of bounds")
+except ValueError as refusal:
+    print(refusal)
 """,
 }
 
@@ -62,3 +70,41 @@ def test_the_cache_follows_constants_in_other_files_and_the_bounds_check_flag(to
 def test_kernels_run_without_a_writable_cache_folder(toy, tmp_path):
     (tmp_path / "file").touch()
     assert toy(NUMBA_CACHE_DIR=str(tmp_path / "file" / "cache")) == "1 compiled"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="limits the size of files")
+def test_kernels_run_on_a_full_disk(toy, tmp_path):
+    assert toy(FULL_DISK="1") == "1 compiled"
+    assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
+
+
+def test_a_disabled_compiler_is_named(toy):
+    assert "NUMBA_DISABLE_JIT" in toy(NUMBA_DISABLE_JIT="1")
+
+
+def add_one(number):
+    return number + 1
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[: len(data) // 2],
+        lambda data: bytes(len(data)),
+        lambda data: data[: len(data) // 8] + bytes(64) + data[len(data) // 8 + 64 :],
+    ],
+    ids=["empty", "cut short", "all zeros", "a block of zeros"],
+)
+def test_a_damaged_file_is_compiled_again_and_mended(tmp_path, monkeypatch, suffix, damage):
+    def was_cached():
+        compiled = jit.kernel(add_one)
+        assert compiled(1) == 2
+        return bool(compiled.stats.cache_hits)
+
+    monkeypatch.setattr(jit, "cache_folder", lambda _: tmp_path)
+    was_cached()
+    [file] = tmp_path.rglob(f"*.{suffix}")
+    file.write_bytes(damage(file.read_bytes()))
+    assert [was_cached(), was_cached()] == [False, True]

@@ -2,12 +2,13 @@
 
 import os
 import shutil
+import sys
 import time
 from pathlib import Path
 
 import pytest
 import safetensors.numpy
-from networks import TINY, random_policy
+from networks import TINY, as_flags, random_policy
 from tables import SAMPLES
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -120,3 +121,18 @@ def test_a_policy_with_zeros_is_refused_and_an_edited_one_opens(tmp_path, caplog
         trash_agents.load(path)
     safetensors.numpy.save_file({name: 2 * tensor for name, tensor in tensors.items()}, path, metadata)
     assert trash_agents.load(path) and "edited" in caplog.text
+
+
+def test_training_outlives_its_output(run, tmp_path, monkeypatch):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as closed, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", closed)
+        run(f"train --out mine {as_flags(TINY)}")
+    assert trash_agents.load(tmp_path / "mine")
+
+
+def test_an_end_of_file_is_not_taken_for_ctrl_d(run, tmp_path):
+    (tmp_path / "cut_short.py").write_text("import pickle\ndef bot(): return pickle.loads(b'')")
+    with pytest.raises(RuntimeError, match=r"ended too early.*Ran out of input"):
+        run("evaluate cut_short:bot greedy")

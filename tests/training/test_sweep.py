@@ -1,18 +1,27 @@
 """Sweeps, in local processes and on a real Dask cluster."""
 
 import csv
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
 
+import numpy as np
 import pytest
 from distributed import LocalCluster
-from networks import TINY, same_weights
+from networks import TINY, random_policy, same_weights
 from PIL import Image
 from tables import SAMPLES
 
 import trash_agents
-from trash_agents.sweeps.summary import over_seeds
-from trash_agents.sweeps.trials import read_trials
+from trash_agents.sweeps import workers
+from trash_agents.sweeps.intervals import difference, over_seeds
+from trash_agents.sweeps.trials import Result, read_trials, run_trial, unfinished
 from trash_agents.training.scoring import Score
-from trash_env import InputError
+from trash_env import InputError, make_rules
 
 FIXED = "".join(f"{key} = {value}\n" for key, value in TINY.items())
 
@@ -21,33 +30,113 @@ def write_sweep(folder, seeds, grid):
     (folder / "my.toml").write_text(f"seeds = {seeds}\nmatches = 100\n[set]\n{FIXED}[grid]\n{grid}\n")
 
 
-def results(folder):
-    return list(csv.DictReader((folder / "runs/sweep-my/results.csv").read_text().splitlines()))
+def results(folder, name="results.csv"):
+    return list(csv.DictReader((folder / "runs/sweep-my" / name).read_text().splitlines()))
 
 
-def test_a_crash_loses_no_other_trial_and_a_rerun_skips_the_finished(run, tmp_path, monkeypatch):
-    (tmp_path / "crashing.py").write_text("import os\ndef now(): os._exit(1)\n")
-    write_sweep(tmp_path, [0], 'opponents = ["crashing:now", "self"]')
-    assert "1 failed" in run("sweep my.toml --workers 2", 1)
-    assert [row["settings"] for row in results(tmp_path)] == ["opponents=self"]
-    write_sweep(tmp_path, [0], 'opponents = ["self"]')
-    assert "1 are already finished" in run("sweep my.toml")
-    assert Image.open(tmp_path / "runs/sweep-my/results.png").width > 500
+def in_this_process(trials, _):
+    """Stands in for `run_locally` where the processes are not the point: each costs seconds of imports."""
+    for trial in trials:
+        with tempfile.TemporaryDirectory() as name:
+            run_trial(trial, Path(name))
+            yield trial, {path.name: path.read_bytes() for path in Path(name).glob("[!.]*.*")}
 
 
-def test_on_a_cluster_of_two_workers(run, tmp_path):
-    write_sweep(tmp_path, [0, 1], 'lookahead.width = [8, 12]\nopponents = ["self", "nobody"]')
+def test_a_sweep_reports_seeds_curves_the_ceiling_and_differences(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(workers, "run_locally", in_this_process)
+    write_sweep(tmp_path, [0, 1], "width = [8, 12]")
+    (tmp_path / "my.toml").write_text((tmp_path / "my.toml").read_text().replace("points = 0\n", ""))
+    printed = run("sweep my.toml")
+    assert list(results(tmp_path)[0]) == ["settings", "seeds", "mean", "low", "high"]
+    seeds = results(tmp_path, "seeds.csv")
+    assert [(row["settings"], row["seed"]) for row in seeds] == [
+        (f"width={width}", seed) for width in (8, 12) for seed in "01"
+    ]
+    best = trash_agents.solve("classic", "reply", against="greedy", layout=3).match_alternating
+    assert float(seeds[0]["ceiling"]) == pytest.approx(best) and f"wins {best:.3%}" in printed
+    [gap], (narrow, wide) = results(tmp_path, "differences.csv"), results(tmp_path)
+    assert (gap["settings"], gap["minus"], gap["paired_by"]) == ("width=12", "width=8", "seed and deals")
+    assert float(gap["mean"]) == pytest.approx(float(wide["mean"]) - float(narrow["mean"]))
+    assert len(results(tmp_path, "curves.csv")) == 4 * 6
+    for name in ("results.png", "curves.png"):
+        assert Image.open(tmp_path / "runs/sweep-my" / name).width > 500
+    assert "4 are already finished" in run("sweep my.toml")
+
+
+@pytest.mark.parametrize("line", ['against = "{}"', '[set]\nopponents = ["self", "{}"]'])
+def test_a_trial_goes_by_its_opponents_content(tmp_path, monkeypatch, caplog, line):
+    def trial_against(name, seed):
+        random_policy(make_rules(), seed=seed).write(name)
+        Path("my.toml").write_text("seeds = [0]\n" + line.format(name))
+        return read_trials("my.toml")[0]
+
+    monkeypatch.chdir(tmp_path)
+    first = trial_against("best.safetensors", 0)
+    assert trial_against("moved.safetensors", 0).name == first.name
+    assert trial_against("best.safetensors", 1).name != first.name
+    with pytest.raises(InputError, match="has changed since the sweep began"):
+        run_trial(first, tmp_path / "run")
+    shutil.copytree(SAMPLES / "sweep/seed0-ddc007022e", first.name_by_paths)
+    assert unfinished([first], tmp_path, on_this_machine=True) == [first] and "did not record" in caplog.text
+
+
+def test_a_crash_on_a_dask_worker_with_two_threads_fails_no_other_trial(run, tmp_path):
+    (tmp_path / "crashing.py").write_text("import os\ndef now(): os._exit(0)\n")
+    write_sweep(tmp_path, [1], 'opponents = ["self", "crashing:now"]')
     loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
     no_dashboard = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(
-        n_workers=2, threads_per_worker=2, scheduler_kwargs=no_dashboard, **loopback
+        n_workers=1, threads_per_worker=2, scheduler_kwargs=no_dashboard, **loopback
     ) as cluster:
         printed = run(f"sweep my.toml --scheduler {cluster.scheduler_address}", 1)
-    assert printed.count("Unknown player 'nobody'") == 4
-    assert [row["seeds"] for row in results(tmp_path)] == ["2", "2"]
-    trial = read_trials(tmp_path / "my.toml")[1]
-    here = trash_agents.train("classic", tmp_path / "here", seed=1, width=8, **TINY)
-    assert same_weights(here, tmp_path / "runs/sweep-my" / trial.name)
+    assert "crashing:now, seed 1: failed: its process ended" in printed
+    assert [row["settings"] for row in results(tmp_path)] == ["opponents=self"]
+    here = trash_agents.train("classic", tmp_path / "here", seed=1, **TINY)
+    assert same_weights(here, tmp_path / "runs/sweep-my" / read_trials("my.toml")[0].name)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends signals")
+@pytest.mark.parametrize("kill", ["SIGKILL", "SIGINT"])
+def test_a_killed_sweep_keeps_what_is_finished_and_leaves_no_worker(tmp_path, kill):
+    (tmp_path / "waiting.py").write_text(
+        "import time\ndef bot():\n    print('waiting', flush=True)\n    time.sleep(600)\n"
+    )
+    finishes = kill == "SIGINT"
+    write_sweep(tmp_path, [0], f"opponents = {['self'] * finishes + ['waiting:bot', 'easy']}")
+    (scratch := tmp_path / "scratch").mkdir()
+    # Tests that run in the background inherit an ignored SIGINT.
+    program = "from signal import *; signal(SIGINT, default_int_handler); import trash_app.cli as c; c.main()"
+    command = [sys.executable, "-c", program, "sweep", "my.toml", "--workers", "1"]
+    with subprocess.Popen(
+        command, cwd=tmp_path, env=os.environ | {"TMPDIR": str(scratch)}, stdout=subprocess.PIPE, text=True
+    ) as sweep:
+        assert "waiting\n" in sweep.stdout
+        sweep.send_signal(getattr(signal, kill))
+        # The output ends only when the worker, which shares it, has ended too.
+        sweep.communicate(timeout=30)
+    assert not list(scratch.glob("trash-env-*"))
+    assert len(list(tmp_path.glob("runs/sweep-my/*/result.json"))) == finishes
+
+
+@pytest.mark.parametrize(
+    ("text", "notice"),
+    [
+        ("[set]\nwidth = 8\n[grid]\nWidth = [4]", "width under [set] is ignored"),
+        ('[set]\nagainst = "counter"', "for the learning curves only"),
+        ("seeds = [1, 1]", "1 of the 2 trials repeat"),
+        ('recipe = "ppo"\n[grid]\nopponents = ["easy"]\nfreeze_every = [1, 2]', "freeze_every is ignored"),
+    ],
+)
+def test_a_setting_without_effect_gets_one_notice(tmp_path, caplog, text, notice):
+    (tmp_path / "my.toml").write_text(text)
+    read_trials(tmp_path / "my.toml")
+    [said] = caplog.messages
+    assert notice in said
+
+
+def test_a_trial_that_is_too_large_stops_the_sweep_before_any_runs(run, tmp_path):
+    write_sweep(tmp_path, [0], "width = [8, 4096]")
+    assert "width=4096: This recipe's checkpoint" in run("sweep my.toml", 2)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +165,37 @@ def test_the_interval_covers_seeds_and_evaluation():
     )
 
 
+@pytest.mark.parametrize(("own_deals", "least", "most"), [(True, 0.93, 0.97), (False, 0.95, 1)])
+def test_the_intervals_cover_the_truth(own_deals, least, most):
+    """A score is the truth plus the luck of its seed and deals. Two settings share a part of each."""
+    random, covered = np.random.default_rng(0), []
+    for _ in range(1000):
+        deals = [0, 1, 2] if own_deals else [0, 0, 0]
+        of_seed, shared, apart = random.normal(size=3), random.normal(0, 3, 3), random.normal(size=(2, 3))
+        sides = []
+        for truth in (0, 1):
+            scores = truth + of_seed + random.normal(size=3) + (shared + apart[truth])[deals]
+            margin = 1.96 * 10**0.5
+            sides.append(
+                {n: Result(Score(x, x - margin, x + margin), deals[n], 0) for n, x in enumerate(scores)}
+            )
+        gap = difference(*sides, unseen=0).score
+        mean = over_seeds([each.score for each in sides[0].values()], own_deals=own_deals)
+        covered.append((gap.low <= 1 <= gap.high, mean.low <= 0 <= mean.high))
+    of_gap, of_mean = np.mean(covered, axis=0)
+    assert least <= of_gap <= most and of_mean >= 0.95
+
+
 def test_the_shipped_and_the_stored_sweep_still_read():
     assert len(read_trials("width")) == 6
     [trial] = read_trials(SAMPLES / "sweep" / "sweep.toml")
-    assert trial.saved_score(SAMPLES / "sweep") is not None
+    assert trial.saved_result(SAMPLES / "sweep").score.score == 0.3084041185457538
+
+
+def test_the_stored_sweep_is_summed_up_without_training(run, tmp_path):
+    shutil.copytree(SAMPLES / "sweep", tmp_path / "runs/sweep-my")
+    assert "1 are already finished" in run("sweep runs/sweep-my/sweep.toml --out runs/sweep-my")
+    [row] = results(tmp_path)
+    assert [float(row[key]) for key in ("mean", "low", "high")] == pytest.approx(
+        [0.308404, 0.249747, 0.367061], abs=1e-6
+    )

@@ -1,8 +1,17 @@
 """`trash-env sweep`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from pathlib import Path
+
+    from trash_agents.sweeps.summary import Summary
+    from trash_agents.sweeps.workers import Finished
+
+_MOST_DIFFERENCES_SHOWN = 10
 
 
 def sweep(
@@ -20,10 +29,10 @@ def sweep(
 
     from trash_agents.extras import require
     from trash_agents.sweeps.summary import summarise
-    from trash_agents.sweeps.trials import read_trials
+    from trash_agents.sweeps.trials import read_trials, unfinished
     from trash_agents.sweeps.workers import run_locally, run_on_cluster
+    from trash_agents.training.notices import give_notices
     from trash_agents.training.run_folder import RUNS, RunFolder
-    from trash_agents.training.scoring import score_name, score_text
     from trash_app.console import plain, show_notices
     from trash_env.support.threads import thread_count
 
@@ -31,36 +40,63 @@ def sweep(
     trials, processes = read_trials(config), thread_count(workers)
     require("train", "A sweep")
     folder = RunFolder(out or RUNS / f"sweep-{Path(config).stem}")
-    failures = 0
+    if scheduler and workers != "0":
+        give_notices(["--workers is ignored, because the cluster's own workers run the trials."])
     with folder.locked():
-        waiting = [trial for trial in trials if trial.saved_score(folder.path) is None]
-        print(
-            f"{len(trials)} trials, of which {len(trials) - len(waiting)} are already finished.", flush=True
-        )
+        waiting = unfinished(trials, folder.path, on_this_machine=not scheduler)
+        print(f"{len(trials)} trials, of which {len(trials) - len(waiting)} are already finished.")
         finished = run_on_cluster(waiting, scheduler) if scheduler else run_locally(waiting, processes)
-        for number, (trial, result) in enumerate(finished, 1):
-            if isinstance(result, BaseException):
-                failures += 1
-                ending = f"failed: {str(result) or type(result).__name__}"
-            else:
-                trial.save(folder.path, result)
-                ending = f"done, in {trial.name}"
-            print(
-                plain(f"[{number}/{len(waiting)}] {trial.point}, seed {trial.recipe.seed}: {ending}"),
-                flush=True,
-            )
-        rows = summarise(trials, folder.path)
+        try:
+            failures = _save_each(finished, len(waiting), folder.path)
+        except KeyboardInterrupt:
+            print("\nStopped. The same command runs the trials that are not finished.")
+            raise typer.Exit(130) from None
+        finally:
+            finished.close()
+        summary = summarise(trials, folder)
 
-    if rows:
-        width = max(len("settings"), *(len(row.point) for row in rows))
-        print(
-            plain(
-                f"{'settings':<{width}}  seeds  {score_name(rows[0].rules, trials[0].against)} (95% interval)"
-            )
-        )
-        for row in rows:
-            print(plain(f"{row.point:<{width}}  {row.seeds:>5}  {score_text(row.score, row.rules)}"))
-        print(plain(f"Wrote results.csv and results.png in {folder.path}."))
+    if summary.settings:
+        print(*map(plain, _lines(summary)), sep="\n")
+    if summary.written:
+        print(plain(f"Wrote {', '.join(summary.written)} in {folder.path}."))
     if failures:
         print(f"{failures} failed. Run the same command to try them again.")
+    if failures or "results.csv" not in summary.written:
         raise typer.Exit(1)
+
+
+def _save_each(finished: "Iterator[Finished]", count: int, out: "Path") -> int:
+    """Save and announce each trial as it ends. Returns how many failed."""
+    from trash_app.console import plain
+    from trash_env.errors import InputError
+
+    failures = 0
+    for number, (trial, result) in enumerate(finished, 1):
+        if not isinstance(result, BaseException):
+            try:
+                trial.save(out, result)
+            except InputError as error:
+                result = error
+        ending = f"done, in {trial.name}"
+        if isinstance(result, BaseException):
+            failures += 1
+            ending = f"failed: {str(result) or type(result).__name__}"
+        print(plain(f"[{number}/{count}] {trial.point}, seed {trial.recipe.seed}: {ending}"))
+    return failures
+
+
+def _lines(summary: "Summary") -> "Iterator[str]":
+    from trash_agents.training.scoring import score_text
+
+    width = max(len("settings"), *(len(each.point) for each in summary.settings))
+    yield f"{'settings':<{width}}  seeds  {summary.measure} (95% interval)"
+    for each in summary.settings:
+        ceiling = f"; perfect play wins {each.ceiling:.3%}" if each.ceiling else ""
+        yield f"{each.point:<{width}}  {len(each.results):>5}  {score_text(each.score, each.rules)}{ceiling}"
+    for setting, baseline, found in summary.comparisons[:_MOST_DIFFERENCES_SHOWN]:
+        scale, unit = (1, "turns") if setting.rules.players == 1 else (100, "points")
+        mean, low, high = (f"{scale * figure:+.3f}" for figure in found.score)
+        basis = f"paired by {found.paired_by}" if found.seeds > 1 else "for this one seed only"
+        yield f"[{setting.point}] minus [{baseline.point}]: {mean} {unit} ({low} to {high}), {basis}"
+    if (more := len(summary.comparisons) - _MOST_DIFFERENCES_SHOWN) > 0:
+        yield f"{more} more are in differences.csv."

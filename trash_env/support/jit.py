@@ -1,5 +1,6 @@
 """Typed numba decorators, with a disk cache that cannot go stale."""
 
+import contextlib
 import functools
 import hashlib
 import os
@@ -8,11 +9,14 @@ import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 import numba
 import platformdirs
 from numba.extending import register_jitable
+
+from trash_env.errors import InputError
+from trash_env.support.compile_cache import TolerantCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,18 +26,30 @@ _OWN_IMPORT = re.compile(rb"^from (trash_\w+)([\w.]*) import (.*)", re.MULTILINE
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL."""
-    folder = cache_folder(Path(function.__code__.co_filename))
-    # numba reads the folder as it decorates, so other libraries keep theirs.
-    theirs, _config.CACHE_DIR = _config.CACHE_DIR, str(folder)
-    try:
-        compiled = numba.njit(function, cache=folder is not None, nogil=True, error_model="numpy")
-    finally:
-        _config.CACHE_DIR = theirs
+    if _config.DISABLE_JIT:
+        return cast(Function, _refuse_to_run_uncompiled)
+    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    if folder := cache_folder(Path(function.__code__.co_filename)):
+        # numba reads the folder as the cache is made, so other libraries keep theirs.
+        theirs, _config.CACHE_DIR = _config.CACHE_DIR, str(folder)
+        try:
+            # A RuntimeError says that numba could make no folder of its own in there.
+            with contextlib.suppress(RuntimeError):
+                compiled._cache = TolerantCache(function)
+        finally:
+            _config.CACHE_DIR = theirs
     return cast(Function, compiled)
+
+
+def _refuse_to_run_uncompiled(*_: Any, **__: Any) -> NoReturn:
+    """As plain Python the kernels would lack their machine operations, and their int8 sums would overflow."""
+    raise InputError("NUMBA_DISABLE_JIT is set, and the engine runs only compiled. Unset it, or set it to 0.")
 
 
 def without_dispatch(function: Function, *examples: Any) -> Function:
     """A kernel for arguments of exactly the examples' types, unchecked. It halves the cost of a call."""
+    if function is _refuse_to_run_uncompiled:
+        return function
     dispatcher: Any = function
     return cast(Function, dispatcher.compile(tuple(map(numba.typeof, examples))))
 
@@ -53,7 +69,7 @@ def inlined_or_python(function: Function) -> Function:
     return register_jitable(_nrt=False, forceinline=True)(function)
 
 
-# Without the runtime (_nrt) a function cannot allocate, and pays for no reference counts.
+# Without numba's runtime (_nrt) a function cannot allocate, and pays for no reference counts.
 _internal: Any = functools.partial(
     numba.njit, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy"
 )

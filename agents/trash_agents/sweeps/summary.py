@@ -1,59 +1,184 @@
-"""A sweep's one table and one plot."""
+"""What a sweep found, as CSV files and pictures."""
 
+import contextlib
 import csv
-import io
-import math
-import statistics
-from collections.abc import Sequence
+import functools
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from trash_agents.evaluation.tally import student_t95
-from trash_agents.sweeps.trials import Trial
-from trash_agents.training.plots import sweep_plot
+from trash_agents.solver import ceiling
+from trash_agents.sweeps.intervals import Difference, difference, has_own_deals, over_seeds
+from trash_agents.sweeps.trials import Result, Trial
+from trash_agents.training.plots import Curves, sweep_curves, sweep_plot
+from trash_agents.training.recipe import read_recipe
+from trash_agents.training.run_folder import RunFolder, csv_bytes
 from trash_agents.training.scoring import Score, score_name
+from trash_env.errors import InputError
 from trash_env.rules import Rules
-from trash_env.support.files import write_atomically
+from trash_env.support.files import MAX_TEXT_BYTES, decode, read_bytes
+from trash_env.support.settings import canonical
+
+# With more settings than this, each is compared with the first only, and the curves are not drawn.
+MANY_SETTINGS = 20
+# Three faults that no match showed, each worth a quarter of a win, or a turn of a lone player.
+_UNSEEN_WINS, _UNSEEN_TURNS = 0.75, 3.0
 
 
-class Row(NamedTuple):
+@dataclass(frozen=True)
+class Setting:
+    """One point of the grid, with its finished trials by seed."""
+
     point: str
     rules: Rules
-    seeds: int
-    score: Score
+    ceiling: float | None
+    trials: dict[int, Trial]
+    results: dict[int, Result]
+
+    @property
+    def score(self) -> Score:
+        results = list(self.results.values())
+        return over_seeds([each.score for each in results], own_deals=has_own_deals(results))
 
 
-def summarise(trials: Sequence[Trial], out: Path) -> list[Row]:
-    """A row for each point of the grid that has a finished trial. Also writes results.csv and results.png."""
-    scores: dict[tuple[str, Rules], list[Score]] = {}
+class Comparison(NamedTuple):
+    setting: Setting
+    baseline: Setting
+    difference: Difference
+
+
+class Summary(NamedTuple):
+    settings: list[Setting]
+    comparisons: list[Comparison]
+    measure: str
+    written: list[str]
+
+
+def summarise(trials: Sequence[Trial], folder: RunFolder) -> Summary:
+    """Gather the finished trials, and write the sweep's files. One that cannot be written is told of."""
+    settings = _finished(trials, folder.path)
+    measure = " or ".join(dict.fromkeys(score_name(each.rules, trials[0].against) for each in settings))
+    comparisons = list(_comparisons(settings, trials[0].matches))
+    curves = list(_curve_rows(settings, folder.path))
+    rows_of = {
+        "results.csv": [
+            {"settings": each.point, "seeds": len(each.results)} | _mean(each.score) for each in settings
+        ],
+        "seeds.csv": list(_seed_rows(settings)),
+        "differences.csv": [
+            {"settings": setting.point, "minus": baseline.point, "seeds": found.seeds}
+            | _mean(found.score)
+            | {"paired_by": found.paired_by}
+            for setting, baseline, found in comparisons
+        ],
+        "curves.csv": curves,
+    }
+    files = {name: functools.partial(csv_bytes, rows) if rows else None for name, rows in rows_of.items()}
+    files["results.png"] = functools.partial(_results_picture, settings, measure) if settings else None
+    drawn = curves and len(settings) <= MANY_SETTINGS
+    files["curves.png"] = functools.partial(_curves_picture, settings, curves) if drawn else None
+    written = []
+    for name, content in files.items():
+        if content is None:
+            # It would be of an earlier sweep into this folder.
+            with folder.dispensable(folder.path / name):
+                (folder.path / name).unlink(missing_ok=True)
+        elif folder.write_if_possible(folder.path / name, content):
+            written.append(name)
+    return Summary(settings, comparisons, measure, written)
+
+
+def _finished(trials: Sequence[Trial], out: Path) -> list[Setting]:
+    settings: dict[str, Setting] = {}
     for trial in trials:
-        if score := trial.saved_score(out):
-            scores.setdefault((trial.point, trial.recipe.rules), []).append(score)
-    rows = [Row(point, rules, len(each), over_seeds(each)) for (point, rules), each in scores.items()]
-    if rows:
-        text = io.StringIO()
-        lines = [(row.point, row.seeds, *row.score) for row in rows]
-        csv.writer(text, lineterminator="\n").writerows(
-            [("settings", "seeds", "mean", "low", "high"), *lines]
+        if result := trial.saved_result(out):
+            rules, seed = trial.recipe.rules, trial.recipe.seed
+            if trial.point not in settings:
+                settings[trial.point] = Setting(trial.point, rules, _ceiling(trial.against, rules), {}, {})
+            settings[trial.point].trials[seed], settings[trial.point].results[seed] = trial, result
+    return list(settings.values())
+
+
+@functools.cache
+def _ceiling(against: str, rules: Rules) -> float | None:
+    """The most that anyone can win, where the solver can tell."""
+    with contextlib.suppress(InputError):
+        return ceiling(canonical(against), rules) if rules.players == 2 else None
+    return None
+
+
+def _comparisons(settings: Sequence[Setting], matches: int) -> Iterator[Comparison]:
+    """Between settings with the same rules: under others, a score measures something else."""
+    by_rules: dict[Rules, list[Setting]] = {}
+    for setting in settings:
+        by_rules.setdefault(setting.rules, []).append(setting)
+    for rules, group in by_rules.items():
+        unseen = (_UNSEEN_TURNS if rules.players == 1 else _UNSEEN_WINS) / matches
+        most = len(group) - 1 if len(group) > MANY_SETTINGS else None
+        for baseline, setting in itertools.islice(itertools.combinations(group, 2), most):
+            if found := difference(baseline.results, setting.results, unseen):
+                yield Comparison(setting, baseline, found)
+
+
+def _mean(score: Score) -> dict[str, Any]:
+    return {"mean": score.score, "low": score.low, "high": score.high}
+
+
+def _seed_rows(settings: Sequence[Setting]) -> Iterator[dict[str, Any]]:
+    for setting in settings:
+        for seed, result in setting.results.items():
+            about = {
+                "ceiling": setting.ceiling,
+                "seconds": result.seconds,
+                "folder": setting.trials[seed].name,
+            }
+            yield {"settings": setting.point, "seed": seed} | result.score._asdict() | about
+
+
+def _curve_rows(settings: Sequence[Setting], out: Path) -> Iterator[dict[str, Any]]:
+    for setting in settings:
+        for seed, trial in setting.trials.items():
+            run = RunFolder(out / trial.name)
+            # A trial may have no curve, or one that a spreadsheet has rewritten.
+            with contextlib.suppress(KeyError, TypeError, ValueError):
+                against = read_recipe(run.config).progress.against
+                yield from [
+                    {
+                        "settings": setting.point,
+                        "seed": seed,
+                        "against": against,
+                        "steps": int(point["steps"]),
+                    }
+                    | {key: float(point[key]) for key in ("seconds", *Score._fields)}
+                    for point in csv.DictReader(decode(read_bytes(run.metrics, MAX_TEXT_BYTES)).splitlines())
+                ]
+
+
+def _results_picture(settings: Sequence[Setting], measure: str) -> bytes:
+    return sweep_plot(
+        [each.point for each in settings],
+        [each.score for each in settings],
+        [[result.score.score for result in each.results.values()] for each in settings],
+        [each.ceiling for each in settings],
+        f"{measure}: mean over seeds, with 95% intervals",
+        percent=all(each.rules.players > 1 for each in settings),
+    )
+
+
+def _curves_picture(settings: Sequence[Setting], rows: Sequence[dict[str, Any]]) -> bytes:
+    curves: Curves = {}
+    for row in rows:
+        curves.setdefault(row["settings"], {}).setdefault(row["seed"], []).append(
+            (row["steps"], row["score"])
         )
-        write_atomically(out / "results.csv", text.getvalue().encode())
-        title = f"{score_name(rows[0].rules, trials[0].against)}: mean over seeds, with 95% intervals"
-        percent = all(row.rules.players > 1 for row in rows)
-        plot = sweep_plot([row.point for row in rows], [row.score for row in rows], title, percent)
-        write_atomically(out / "results.png", plot)
-    return rows
-
-
-def over_seeds(scores: Sequence[Score]) -> Score:
-    """The mean, and an interval for both the spread between seeds and the error of the evaluation.
-
-    Every seed meets the same deals, so that error does not shrink with more seeds. One seed shows it alone.
-    """
-    mean = statistics.fmean(each.score for each in scores)
-    evaluation = statistics.fmean((each.high - each.low) / 2 for each in scores)
-    count = len(scores)
-    seeds = 0.0
-    if count > 1:
-        seeds = student_t95(count - 1) * statistics.stdev(each.score for each in scores) / math.sqrt(count)
-    half = math.hypot(seeds, evaluation)
-    return Score(mean, mean - half, mean + half)
+    rules_of = {each.point: each.rules for each in settings}
+    met = dict.fromkeys((row["against"], rules_of[row["settings"]]) for row in rows)
+    measure = " or ".join(dict.fromkeys(score_name(rules, against) for against, rules in met))
+    return sweep_curves(
+        curves,
+        _ceiling(*next(iter(met))) if len(met) == 1 else None,
+        f"{measure}: the mean (thick) and each seed (thin)",
+        percent=all(rules.players > 1 for _, rules in met),
+    )

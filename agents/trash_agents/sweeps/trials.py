@@ -1,22 +1,33 @@
-"""Sweeps: a grid of settings times seeds, one training run each."""
+"""A sweep's file and its trials. A trial is one point of the grid with one seed: trained, then scored."""
 
+import functools
 import hashlib
 import itertools
 import json
 import math
-import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
 from trash_agents.loading import load
 from trash_agents.training.launch import Plan, run_plan
-from trash_agents.training.recipe import DEFAULT_RECIPE, SHIPPED, Recipe, find_config, read_recipe
+from trash_agents.training.notices import give_notices, ignored_settings
+from trash_agents.training.opponents import Digests, digests
+from trash_agents.training.recipe import (
+    DEFAULT_RECIPE,
+    SHIPPED,
+    Progress,
+    Recipe,
+    changed,
+    find_config,
+    read_recipe,
+)
 from trash_agents.training.run_folder import RunFolder
 from trash_agents.training.scoring import Score, score_of
+from trash_agents.training.sizes import refuse_if_too_large
 from trash_env.errors import InputError
 from trash_env.formats.record import Seed
 from trash_env.support.files import PathLike, is_file, read_json, read_toml, write_atomically
@@ -26,6 +37,10 @@ from trash_env.support.versions import RECIPE, SWEEP, SWEEP_RESULT
 MAX_TRIALS = 10_000
 SHIPPED_SWEEPS = SHIPPED / "sweeps"
 _RESULT = "result.json"
+_CURVE_POINTS = 5
+
+Files = dict[str, bytes]
+"""The content of a folder, by relative path."""
 
 
 def _dotted(data: object) -> object:
@@ -55,6 +70,13 @@ class Sweep(Settings):
     )
 
 
+class Result(NamedTuple):
+    score: Score
+    deals: int
+    """The seed of the deals that it was scored on."""
+    seconds: float
+
+
 @dataclass(frozen=True)
 class Trial:
     point: str
@@ -62,28 +84,44 @@ class Trial:
     recipe: Recipe
     against: str
     matches: int
+    digests: Digests
+    """Of its opponents, as they were when the sweep was read."""
+    curve: Progress
+    """In place of the recipe's own. It changes no result, so it is no part of the name."""
+
+    @functools.cached_property
+    def name(self) -> str:
+        """Of its folder. It changes with any setting and any opponent's content, but not with their paths."""
+        return self._name(self.digests)
 
     @property
-    def name(self) -> str:
-        """Of its folder. It changes with any setting, so a rerun never takes another trial's result."""
-        settings = json.dumps(
-            [RECIPE.oldest_form(self.recipe.model_dump(mode="json")), self.against, self.matches],
-            sort_keys=True,
-        )
+    def name_by_paths(self) -> str:
+        """The name that release 1 gave it, which knew an opponent only by its path."""
+        return self._name({})
+
+    def _name(self, known: Digests) -> str:
+        recipe = RECIPE.oldest_form(self.recipe.model_dump(mode="json"))
+        recipe["opponents"] = [known.get(name, name) for name in self.recipe.opponents]
+        recipe["progress"]["against"] = known.get(self.recipe.progress.against, self.recipe.progress.against)
+        settings = json.dumps([recipe, known.get(self.against, self.against), self.matches], sort_keys=True)
         return f"seed{self.recipe.seed}-{hashlib.sha256(settings.encode()).hexdigest()[:10]}"
 
-    def saved_score(self, out: Path) -> Score | None:
+    def saved_result(self, out: Path) -> Result | None:
         path = out / self.name / _RESULT
         if not is_file(path):
             return None
-        result = read_json(path)
+        try:
+            result = SWEEP_RESULT.migrate(read_json(path))
+        except InputError as error:
+            raise InputError(f"{error} Delete it to run the trial again.") from None
         SWEEP_RESULT.check(result.get("version"))
         try:
-            return Score(*(float(result[key]) for key in Score._fields))
+            score = Score(*(float(result[key]) for key in Score._fields))
+            return Result(score, int(result["deals"]), float(result["seconds"]))
         except (KeyError, TypeError, ValueError):
             raise InputError(f"{path}: it has no score. Delete it to run the trial again.") from None
 
-    def save(self, out: Path, files: Mapping[str, bytes]) -> None:
+    def save(self, out: Path, files: Files) -> None:
         # The result goes last: it marks the trial as finished.
         for name in sorted(files, key=lambda name: name == _RESULT):
             write_atomically(out / self.name / name, files[name])
@@ -98,36 +136,85 @@ def read_trials(config: PathLike) -> list[Trial]:
         raise InputError(f"{path}: {count:,} trials are more than the limit of {MAX_TRIALS:,}.")
     if "seed" in map(canonical, sweep.set | sweep.grid):
         raise InputError(f"{path}: give the seeds as seeds = [0, 1, 2], not under set or grid.")
-    recipe = path.parent / sweep.recipe if is_file(path.parent / sweep.recipe) else sweep.recipe
-    no_curve = (
-        {} if any(canonical(key).endswith("points") for key in sweep.set | sweep.grid) else {"points": 0}
-    )
-    trials = {}
-    for values, seed in itertools.product(itertools.product(*sweep.grid.values()), sweep.seeds):
-        point = dict(zip(sweep.grid, values, strict=True))
-        try:
-            settings = read_recipe(recipe, no_curve | sweep.set | point | {"seed": seed})
-            load(sweep.against, settings.rules)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-        words = ", ".join(f"{key}={value}" for key, value in point.items()) or sweep.recipe
-        trial = Trial(words, settings, sweep.against, sweep.matches)
-        trials[trial.name] = trial
+    notices = list(_misplaced_keys(sweep))
+    try:
+        trials = {trial.name: trial for trial in _trials(sweep, path.parent, notices)}
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    if len(trials) < count:
+        notices.append(f"{count - len(trials)} of the {count} trials repeat another, and are left out.")
+    give_notices(f"{path}: {notice}" for notice in notices)
     return list(trials.values())
 
 
-def run_trial(trial: Trial) -> dict[str, bytes]:
-    """Train and score. The run folder comes back as bytes, because a worker may have a disk of its own."""
-    recipe = trial.recipe
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = RunFolder(scratch)
-        history = run_plan(Plan(recipe, recipe.model_dump(mode="json"), folder, resumes=False))
-        score = score_of(load(folder.path), recipe.rules, trial.against, trial.matches)
-        result = {
-            "version": SWEEP_RESULT.version,
-            "point": trial.point,
-            "seconds": history.seconds,
-        } | score._asdict()
-        write_atomically(folder.path / _RESULT, json.dumps(result, indent=1).encode())
-        files = (path for path in folder.path.rglob("[!.]*") if path.is_file())
-        return {path.relative_to(folder.path).as_posix(): path.read_bytes() for path in files}
+def _misplaced_keys(sweep: Sweep) -> Iterator[str]:
+    fixed, varied = (list(map(canonical, keys)) for keys in (sweep.set, sweep.grid))
+    yield from (f"{key} under [set] is ignored, because [grid] has it too." for key in fixed if key in varied)
+    yield from (
+        f"{key} under [set] or [grid] is for the learning curves only. The results' {key} goes above both."
+        for key in ("against", "matches")
+        if key in fixed + varied
+    )
+
+
+def _trials(sweep: Sweep, folder: Path, notices: list[str]) -> Iterator[Trial]:
+    source = folder / sweep.recipe if is_file(folder / sweep.recipe) else sweep.recipe
+    if read_recipe(source).seed:
+        notices.append("The recipe's seed is ignored, because the sweep has its own seeds.")
+    sets_points = any(canonical(key).endswith("points") for key in sweep.set | sweep.grid)
+    digests_of = functools.cache(digests)
+    for values in itertools.product(*sweep.grid.values()):
+        point = dict(zip(sweep.grid, values, strict=True))
+        words = ", ".join(f"{key}={value}" for key, value in point.items()) or sweep.recipe
+        recipe = read_recipe(source, sweep.set | point, notices)
+        load(sweep.against, recipe.rules)
+        notices += ignored_settings(recipe)
+        usual = {"points": _CURVE_POINTS, "against": sweep.against, "matches": sweep.matches // _CURVE_POINTS}
+        curve = Progress.parse(usual | recipe.progress.model_dump(exclude_unset=True))
+        if not sets_points:
+            # Release 1 drew no curve unless the sweep set its points, and the trial's name still says so.
+            recipe = changed(recipe.model_dump(), {"points": 0})
+        known = digests_of((*recipe.opponents, curve.against, sweep.against))
+        for seed in sweep.seeds:
+            yield Trial(
+                words, recipe.model_copy(update={"seed": seed}), sweep.against, sweep.matches, known, curve
+            )
+
+
+def unfinished(trials: Sequence[Trial], out: Path, *, on_this_machine: bool) -> list[Trial]:
+    """The trials that are still to run. Refuses if one of them is too large."""
+    waiting = [trial for trial in trials if trial.saved_result(out) is None]
+    for trial in waiting:
+        try:
+            refuse_if_too_large(trial.recipe, on_this_machine=on_this_machine)
+        except InputError as error:
+            raise InputError(f"{trial.point}: {error}") from None
+    give_notices(
+        f"{trial.name_by_paths} did not record its opponents' content. It is kept, and the trial runs again."
+        for trial in waiting
+        if trial.digests and is_file(out / trial.name_by_paths / _RESULT)
+    )
+    return waiting
+
+
+def run_trial(trial: Trial, out: Path) -> None:
+    """Train into `out`, and score. Each seed has deals of its own, which are the same for every setting."""
+    recipe, folder = trial.recipe.model_copy(update={"progress": trial.curve}), RunFolder(out)
+    refuse_if_too_large(recipe)
+    _refuse_other_opponents(trial)
+    history = run_plan(Plan(recipe, recipe.model_dump(mode="json"), folder, resumes=False))
+    score = score_of(load(out), recipe.rules, trial.against, trial.matches, deals=recipe.seed)
+    _refuse_other_opponents(trial)
+    result = {"version": SWEEP_RESULT.version, "point": trial.point, "seconds": history.seconds}
+    result |= score._asdict() | {"deals": recipe.seed, "digests": trial.digests}
+    write_atomically(out / _RESULT, json.dumps(result, indent=1).encode())
+
+
+def _refuse_other_opponents(trial: Trial) -> None:
+    here = digests((*trial.recipe.opponents, trial.curve.against, trial.against))
+    for name in here | trial.digests:
+        if here.get(name) != trial.digests.get(name):
+            raise InputError(
+                f"{name} has changed since the sweep began, or is not the same where the trial runs as where "
+                "the sweep was started."
+            )

@@ -1,32 +1,33 @@
-"""Where a sweep's trials run: in local processes, or on a Dask cluster."""
+"""Where a sweep's trials run: on this machine or on a Dask cluster, each in a process of its own."""
 
 import logging
-import multiprocessing
 import threading
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
+from collections.abc import Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from trash_agents.extras import require
-from trash_agents.sweeps.trials import Trial, run_trial
+from trash_agents.sweeps.isolation import run_in_own_process
+from trash_agents.sweeps.trials import Files, Trial
 from trash_env.errors import InputError
 
-Finished = tuple[Trial, dict[str, bytes] | BaseException]
+Finished = tuple[Trial, Files | BaseException]
 _CONNECT_SECONDS = 10
-_TRAINING = threading.Lock()
 
 
-def run_locally(trials: Sequence[Trial], workers: int) -> Iterator[Finished]:
+def run_locally(trials: Sequence[Trial], workers: int) -> Generator[Finished, None, None]:
     """Each trial as it ends, with its files or its error."""
-    threads = ThreadPoolExecutor(workers)
+    threads, given_up = ThreadPoolExecutor(workers), threading.Event()
     try:
-        futures = {threads.submit(_in_own_process, trial): trial for trial in trials}
+        futures = {threads.submit(run_in_own_process, trial, given_up.is_set): trial for trial in trials}
         for future in as_completed(futures):
             yield futures.pop(future), future.exception() or future.result()
     finally:
-        threads.shutdown(cancel_futures=True)
+        threads.shutdown(wait=False, cancel_futures=True)
+        given_up.set()
+        threads.shutdown()
 
 
-def run_on_cluster(trials: Sequence[Trial], scheduler: str) -> Iterator[Finished]:
+def run_on_cluster(trials: Sequence[Trial], scheduler: str) -> Generator[Finished, None, None]:
     require("cluster", "A sweep on a cluster")
     import distributed
 
@@ -37,18 +38,15 @@ def run_on_cluster(trials: Sequence[Trial], scheduler: str) -> Iterator[Finished
     with client:
         if trials and not client.nthreads():
             logging.getLogger(__name__).warning("The cluster has no workers yet. Waiting for one to join.")
-        futures = {client.submit(_one_at_a_time, trial, pure=False): trial for trial in trials}
+        futures = {client.submit(_on_dask_worker, trial, pure=False): trial for trial in trials}
         for future in distributed.as_completed(futures, loop=client.loop):
             yield futures.pop(future), future.exception() or future.result()
 
 
-def _in_own_process(trial: Trial) -> dict[str, bytes]:
-    """So that a crash takes no other trial along."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(run_trial, trial).result()
+def _on_dask_worker(trial: Trial) -> Files:
+    import distributed
 
-
-def _one_at_a_time(trial: Trial) -> dict[str, bytes]:
-    """A Dask worker's threads share torch's global generators, so their trials must not overlap."""
-    with _TRAINING:
-        return run_trial(trial)
+    # Dask marks the tasks of a client that has gone as cancelled, but cannot stop their threads.
+    worker = distributed.get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+    return run_in_own_process(trial, lambda: task.state == "cancelled")

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,6 +11,10 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from trash_agents.training.scoring import Score, score_name
 from trash_env.rules import Rules
+
+Curves = dict[str, dict[int, list[tuple[int, float]]]]
+"""By setting and then by seed: the steps and the score of each point."""
+_CEILING: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1, "label": "perfect play"}
 
 
 def learning_curve(points: Sequence[dict[str, float]], rules: Rules, against: str) -> bytes:
@@ -32,18 +37,59 @@ def learning_curve(points: Sequence[dict[str, float]], rules: Rules, against: st
     return _png(figure)
 
 
-def sweep_plot(labels: Sequence[str], scores: Sequence[Score], title: str, percent: bool) -> bytes:
-    figure = Figure(figsize=(8, min(1.4 + 0.4 * len(labels), 200)), layout="constrained")
+def sweep_plot(
+    labels: Sequence[str],
+    means: Sequence[Score],
+    seeds: Sequence[Sequence[float]],
+    ceilings: Sequence[float | None],
+    title: str,
+    percent: bool,
+) -> bytes:
+    """A row for each setting: its mean and interval, the score of each seed, and the ceiling if known."""
+    figure = Figure(figsize=(8, min(1.8 + 0.4 * len(labels), 200)), layout="constrained")
     figure.suptitle(title, parse_math=False, wrap=True)
-    axes = figure.subplots()
-    score, low, high = np.array(scores).T
-    axes.errorbar(score, range(len(labels)), xerr=[score - low, high - score], fmt="o", capsize=4)
-    axes.set_yticks(range(len(labels)), labels, parse_math=False)
+    axes, rows = figure.subplots(), np.arange(len(labels))
+    score, low, high = np.array(means).T
+    axes.errorbar(score, rows, xerr=[score - low, high - score], fmt="o", capsize=4, label="mean")
+    below = np.repeat(rows + 0.25, list(map(len, seeds)))
+    axes.plot(np.concatenate(seeds), below, ".", color="grey", label="one seed")
+    if any(ceilings):
+        axes.vlines(np.array(ceilings, float), rows - 0.5, rows + 0.5, **_CEILING)
+    axes.set_yticks(rows, labels, parse_math=False)
     axes.set_ylim(len(labels) - 0.5, -0.5)
     axes.locator_params("x", nbins=5)
     if percent:
         axes.xaxis.set_major_formatter(PercentFormatter(1))
+    figure.legend(loc="outside lower center", ncols=3, frameon=False)
     _style(axes)
+    return _png(figure)
+
+
+def sweep_curves(curves: Curves, ceiling: float | None, title: str, percent: bool) -> bytes:
+    """As `learning_curve`, with a colour for each setting."""
+    figure = Figure(figsize=(10, 4 + 0.12 * len(curves)), layout="constrained")
+    figure.suptitle(title, parse_math=False, wrap=True)
+    panels = {"From the untrained network": 0, "Without the first point": 1}
+    for axes, (heading, first) in zip(figure.subplots(1, 2), panels.items(), strict=True):
+        for number, (label, by_seed) in enumerate(curves.items()):
+            style: dict[str, Any] = {"color": f"C{number}", "linestyle": "-" if number < 10 else ":"}
+            by_steps: dict[int, list[float]] = {}
+            for points in by_seed.values():
+                axes.plot(*zip(*points[first:], strict=True), linewidth=0.7, alpha=0.5, **style)
+                for steps, score in points[first:]:
+                    by_steps.setdefault(steps, []).append(score)
+            # A dollar sign would start a formula.
+            name = label.replace("$", r"\$")
+            means = [np.mean(by_steps[steps]) for steps in sorted(by_steps)]
+            axes.plot(sorted(by_steps), means, linewidth=2, marker="o", label=name, **style)
+        if ceiling:
+            axes.axhline(ceiling, **_CEILING)
+        axes.set(title=heading, xlabel="steps")
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        if percent:
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
+        _style(axes)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
     return _png(figure)
 
 

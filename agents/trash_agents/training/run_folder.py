@@ -151,7 +151,7 @@ class RunFolder:
 
     @contextlib.contextmanager
     def dispensable(self, path: Path) -> Iterator[None]:
-        """Around the writing of something that training can do without. A failure is told of once."""
+        """Around the writing of something that the work can do without. A failure is told of once."""
         try:
             yield
         except (InputError, OSError) as error:
@@ -162,10 +162,11 @@ class RunFolder:
         else:
             self._unwritable.discard(path)
 
-    def write_if_possible(self, path: Path, content: Callable[[], bytes]) -> None:
+    def write_if_possible(self, path: Path, content: Callable[[], bytes]) -> bool:
         with self.dispensable(path):
             # A file that stays open in a spreadsheet must not slow every checkpoint down.
             write_atomically(path, content(), 0 if path in self._unwritable else PATIENCE_SECONDS)
+        return path not in self._unwritable
 
 
 def csv_bytes(rows: Sequence[Mapping[str, Any]]) -> bytes:

@@ -6,9 +6,6 @@ from trash_agents.evaluation import evaluate
 from trash_env.policy import Policy
 from trash_env.rules import Rules
 
-# The same deals for every policy, so that two scores differ by less luck than their intervals say.
-_SEED = 0
-
 
 class Score(NamedTuple):
     """A luck-free win rate, or the mean turns of a lone player, with its 95% interval."""
@@ -18,9 +15,10 @@ class Score(NamedTuple):
     high: float
 
 
-def score_of(policy: Policy, rules: Rules, against: Policy | str, matches: int) -> Score:
+def score_of(policy: Policy, rules: Rules, against: Policy | str, matches: int, deals: int = 0) -> Score:
+    """`deals` is their seed. On the same deals, two scores differ by less luck than their intervals say."""
     players: list[Policy | str] = [policy, *[against] * (rules.players - 1)]
-    result = evaluate(players, rules, matches, _SEED, luck_free_matches=matches, marks=False).players[0]
+    result = evaluate(players, rules, matches, deals, luck_free_matches=matches, marks=False).players[0]
     luck_free = result.luck_free or result
     return Score(luck_free.mean, *luck_free.ci95)
 
