@@ -60,7 +60,7 @@ def locked_wilds() -> str:
         [habit, f"{solve('locked', 'reply', against=bot).match_alternating:.2%} (exact)"]
         for bot, habit in habits.items()
     ]
-    score = evaluate(["solver", "greedy"], "locked", 10_000, SEED).players[0].sharpest
+    score = evaluate(["solver", "greedy"], "locked", 10_000, SEED).players[0].best_estimate
     rows.insert(1, ["on the lowest open slot (`greedy`)", with_interval(score.mean, score.ci95, 2)])
     return table(["the opponent puts wilds", "best play wins"], rows)
 

@@ -4,7 +4,7 @@ import sys
 import tempfile
 
 import trash_agents
-from trash_agents.network.shipped import hard_path
+from trash_agents.network.shipped import hard_path, hard_recipe
 from trash_env.rules import MAX_PLAYERS, PRESETS
 
 
@@ -13,7 +13,7 @@ def main(names: list[str]) -> None:
     for name in names or everything:
         preset, players = name.split("-")
         with tempfile.TemporaryDirectory() as folder:
-            recipe = "hard-duel" if players == "2" else "hard"
+            recipe = hard_recipe(preset, int(players))
             trash_agents.train(recipe, folder, rules=preset, players=players, device="cpu")
             print(*trash_agents.export(folder, hard_path(preset, int(players))), flush=True)
 

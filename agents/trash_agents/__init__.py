@@ -5,7 +5,7 @@ The names in `__all__` are the public surface; the modules are internal.
 
 from trash_agents.advice import Advice, advise
 from trash_agents.calibration import calibrate
-from trash_agents.evaluation import Evaluation, evaluate
+from trash_agents.evaluation import Evaluation, RecordMarks, evaluate, mark_record
 from trash_agents.export.files import export
 from trash_agents.loading import load
 from trash_agents.oracle import Oracle, oracle
@@ -16,12 +16,14 @@ __all__ = [
     "Advice",
     "Evaluation",
     "Oracle",
+    "RecordMarks",
     "Solution",
     "advise",
     "calibrate",
     "evaluate",
     "export",
     "load",
+    "mark_record",
     "oracle",
     "solve",
     "train",

@@ -5,7 +5,7 @@ from networks import decisions
 from tables import PRESETS
 
 import trash_agents
-from trash_agents.network.shipped import WEIGHTS
+from trash_agents.network.shipped import WEIGHTS, hard_recipe
 from trash_agents.oracle import _hard_values
 from trash_agents.training.recipe import Recipe, read_recipe
 from trash_env import make_rules
@@ -17,7 +17,7 @@ from trash_env.indexes import AT_HAND, AT_PHASE, AT_UNSEEN, WILD
 def test_each_comes_from_its_recipe_and_beats_medium(preset, players):
     rules = make_rules(preset, players=players)
     training = trash_agents.load("hard", rules).file.info.training
-    recipe = read_recipe("hard-duel" if players == 2 else "hard", {"rules": rules, "device": "cpu"})
+    recipe = read_recipe(hard_recipe(preset, players), {"rules": rules, "device": "cpu"})
     assert Recipe.parse(training["recipe"]) == recipe and training["steps"] >= recipe.steps
     if players > 1:
         table = ["hard", *["medium"] * (players - 1)]

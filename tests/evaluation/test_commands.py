@@ -78,6 +78,16 @@ def test_a_round_robin_ends_each_pairing_in_words_and_its_report_reproduces_it(r
     assert run(command) == text
 
 
+def test_a_precision_and_values_are_in_the_command_that_reproduces_a_report(run):
+    text = run("evaluate --all easy greedy hard --set layout=2 --precision 1% --values hard --report r.html")
+    assert "network" in text and "ran out" not in text
+    assert (
+        run(html.unescape(re.search(r"<pre>trash-env (.*)</pre>", Path("r.html").read_text("utf-8"))[1]))
+        == text
+    )
+    assert "short of the precision of ± 0.01" in run(f"evaluate easy greedy {SMALL} --precision 0.01%")
+
+
 def test_a_name_stays_text_in_the_report_and_the_terminal(run):
     name = (
         "[red]$\\frac$ & 牌 'x'.safetensors"
@@ -135,6 +145,11 @@ def test_solve_values_the_actions_of_a_position(run):
         ("evaluate --matches lots", "not a whole number"),
         ("evaluate --threads -1", "threads must be"),
         ("evaluate --raw --luck-free-matches 5", "either"),
+        ("evaluate --raw --values hard", "either"),
+        ("evaluate --values hrad", "Did you mean 'hard'"),
+        ("evaluate --precision 5", "such as 0.001 or 0.1%"),
+        ("evaluate --precision nan", "precision must be"),
+        ("evaluate --precision 1% --luck-free-matches 5", "leave out one"),
         ("evaluate --report policy.safetensors", "ends in .html"),
         ("evaluate solver greedy --rules school --set last_turn=true", "not solved for these rules"),
         ("evaluate" + " easy" * 7, "at most 6"),

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from trash_agents import evaluate, solve
-from trash_agents.evaluation.results import rounded_up, with_margin
 from trash_agents.evaluation.tally import Tally
+from trash_agents.evaluation.verdicts import rounded_up, with_margin
+from trash_agents.solver import counter_against_overlooker
+from trash_env import make_rules
 
 
 class BadValues:
@@ -79,3 +81,91 @@ def test_a_tally_in_parts_is_the_tally_of_the_whole():
 def test_a_margin_is_never_rounded_down():
     assert (rounded_up(0.0371), rounded_up(0.04), rounded_up(12.1)) == ("0.038", "0.040", "13")
     assert with_margin(0.40381, 0.0116) == "0.404 ± 0.012"
+
+
+class OneCoinACall:
+    """Plays as greedy, but overlooks every discard of a call if its coin says so."""
+
+    def __init__(self, seed, chance):
+        self.random, self.chance, self.calls = np.random.default_rng(seed), chance, 0
+
+    def act(self, observations, masks):
+        self.calls += 1
+        takes = self.random.random() >= self.chance(self.calls)
+        return np.where(masks[:, 1], int(takes), masks.argmax(axis=1))
+
+
+ONE_ROUND = make_rules(layout=3, shrink=False)
+
+
+def test_the_intervals_hold_for_a_player_that_tosses_one_coin_a_call():
+    exact = 1 - counter_against_overlooker(ONE_ROUND, 0.2)
+    players = [
+        evaluate(
+            [OneCoinACall(seed, lambda _: 0.2), "greedy"],
+            ONE_ROUND,
+            3000,
+            seed,
+            luck_free_matches=2000,
+            marks=False,
+        ).players[0]
+        for seed in range(40)
+    ]
+    # 38 are expected. With all deals in one batch, about half of the luck-free intervals hold.
+    assert held([player.ci95 for player in players], exact) >= 35
+    assert held([player.luck_free.ci95 for player in players], exact) >= 35
+    assert held([player.combined.ci95 for player in players], exact) >= 35
+
+
+def test_both_scores_speak_of_the_same_player_if_it_changes():
+    """It overlooks every discard for about the first half of its calls, and none later."""
+    counter = OneCoinACall(0, lambda _: 0.5)
+    evaluate([counter, "greedy"], ONE_ROUND, 40_000, 0, luck_free=False)
+
+    def learner():
+        return OneCoinACall(0, lambda calls: calls < counter.calls / 2)
+
+    player = evaluate([learner(), "greedy"], ONE_ROUND, 40_000, 0, luck_free_matches=2000).players[0]
+    careless = 1 - counter_against_overlooker(ONE_ROUND, 1.0)
+    assert player.luck_free.mean == pytest.approx((careless + 0.5) / 2, abs=(0.5 - careless) / 5)
+    assert player.luck_free.ci95[0] < player.mean < player.luck_free.ci95[1]
+    # Judging asks the player nothing, so it plays the same matches with and without.
+    assert evaluate([learner(), "greedy"], ONE_ROUND, 2000, 0).players[0].mean == (
+        evaluate([learner(), "greedy"], ONE_ROUND, 2000, 0, luck_free=False).players[0].mean
+    )
+
+
+def test_the_best_estimate_uses_all_the_matches():
+    exact = solve(ONE_ROUND, against="random").match_alternating
+    players = [
+        evaluate(["greedy", "random"], ONE_ROUND, 2000, seed, luck_free_matches=200, marks=False).players[0]
+        for seed in range(100)
+    ]
+    assert all(each.best_estimate.margin < min(each.margin, each.luck_free.margin) for each in players)
+    assert held([each.best_estimate.ci95 for each in players], exact) >= 89
+    assert players[0].sharpest is players[0].best_estimate
+
+
+def test_a_precision_is_reached_without_much_to_spare_and_its_interval_holds():
+    exact = solve(ONE_ROUND, against="random").match_alternating
+    found = [
+        evaluate(["greedy", "random"], ONE_ROUND, seed=seed, precision=0.004, marks=False)
+        for seed in range(100)
+    ]
+    assert all(0.003 < each.margin <= 0.004 for each in found)
+    assert held([each.players[0].best_estimate.ci95 for each in found], exact) >= 89
+
+
+def test_a_precision_removes_luck_only_while_that_pays():
+    def play(values):
+        return evaluate(["greedy", "random"], ONE_ROUND, seed=0, precision=0.005, values=values, marks=False)
+
+    wasted = play(BadValues())
+    assert wasted.luck_free_matches == 400 < wasted.matches and wasted.margin <= 0.005
+    paying = evaluate(["solver", "counter"], "locked", seed=0, precision=0.0002, layout=3)
+    assert paying.luck_free_matches == paying.matches > 400
+
+
+def test_the_matches_limit_a_precision():
+    found = evaluate(["greedy", "random"], ONE_ROUND, 1000, 0, precision=1e-5, luck_free=False)
+    assert found.matches == 1000 and found.margin > found.precision == 1e-5

@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,7 +10,6 @@ from trash_app.options import JsonOption, RulesOption, SeedOption, SetOption, ru
 
 if TYPE_CHECKING:
     from trash_agents.evaluation import Evaluation
-    from trash_env import Rules
 
 # By default, each of several pairings gets this fraction of what a single one would.
 _SHARE_OF_SEVERAL = 5
@@ -19,7 +18,10 @@ _SHARE_OF_SEVERAL = 5
 def evaluate(
     players: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[PLAYER]...", help="Bots, policy files, run folders or module:factory."),
+        typer.Argument(
+            metavar="[PLAYER]...",
+            help="Bots, policy files, run folders or module:factory; or saved games (.json).",
+        ),
     ] = None,
     rules: RulesOption = None,
     assignments: SetOption = None,
@@ -27,6 +29,14 @@ def evaluate(
         str | None,
         typer.Option(
             "--matches", metavar="N", help="For each pairing: 10,000, or 2,000 if there are several."
+        ),
+    ] = None,
+    precision: Annotated[
+        str | None,
+        typer.Option(
+            "--precision",
+            metavar="MARGIN",
+            help="Play until each result is within this, such as 0.1%; --matches is then the most to play.",
         ),
     ] = None,
     seed: SeedOption = None,
@@ -38,7 +48,15 @@ def evaluate(
         typer.Option(
             "--luck-free-matches",
             metavar="N",
-            help="Take the luck out of the first N matches; by default, as many as take some seconds.",
+            help="Take the luck out of N of the matches; by default, as many as take some seconds.",
+        ),
+    ] = None,
+    values: Annotated[
+        str | None,
+        typer.Option(
+            "--values",
+            metavar="NAME|PATH",
+            help="What measures the luck: exact, perfect, hard or a run; by default exact where solved.",
         ),
     ] = None,
     raw: Annotated[bool, typer.Option("--raw", help="Only count wins: no luck removal, no marks.")] = False,
@@ -48,7 +66,7 @@ def evaluate(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Play the same deals with the seats rotated, and say who is stronger.
+    """Play the same deals with the seats rotated, and say who is stronger. Or mark saved games.
 
     Name one player for each seat. A single one meets every heuristic bot in turn; with none, hard does.
     """
@@ -56,79 +74,105 @@ def evaluate(
 
     show_notices()
     import trash_agents
-    from trash_agents.evaluation.arena import DEFAULT_MATCHES, MAX_MATCHES, default_luck_free_matches
+    from trash_agents.evaluation import plan
+    from trash_agents.evaluation.records import is_record
     from trash_agents.evaluation.schedule import lineups
+    from trash_agents.evaluation.seats import rules_for, rules_seating
     from trash_app.report.text import say, show
     from trash_env import InputError
     from trash_env.core.seeds import checked_seed
+    from trash_env.rules import MAX_PLAYERS
     from trash_env.support.settings import count_between
 
+    named, options = players or [], rule_options(assignments)
+    luck_flags = {"--luck-free-matches": luck_free_matches, "--values": values}
+    if any(map(is_record, named)):
+        flags = {"--rules": rules, "--set": assignments or None, "--matches": matches, "--seed": seed}
+        flags |= {"--precision": precision, "--luck-free-matches": luck_free_matches, "--report": report}
+        switches = ["--all"] * round_robin + ["--raw"] * raw + ["--threads"] * (threads != "1")
+        _mark_records(named, values, as_json, [flag for flag in flags if flags[flag] is not None] + switches)
+        return
     if report is not None and not report.lower().endswith((".html", ".htm")):
         raise InputError(f"--report needs a name that ends in .html, not {report!r}.")
-    if raw and luck_free_matches is not None:
-        raise InputError("--raw takes no luck out, so leave out either it or --luck-free-matches.")
-    named = players or []
-    table = _table(named, rules, assignments or [], round_robin)
-    tables = lineups(named, table, round_robin=round_robin)
-    share = _SHARE_OF_SEVERAL if len(tables) > 1 else 1
-    count = DEFAULT_MATCHES // share if matches is None else count_between(matches, 1, MAX_MATCHES, "matches")
-    judged = default_luck_free_matches(table, share)
+    for flag, given in luck_flags.items():
+        if raw and given is not None:
+            raise InputError(f"--raw takes no luck out, so leave out either it or {flag}.")
+    in_force = rules_for(named, rules, options)
+    if len(named) > 1 and not round_robin and in_force.players > 1:
+        if len(named) > MAX_PLAYERS:
+            raise InputError(f"A table seats at most {MAX_PLAYERS} players. Add --all for a round robin.")
+        in_force = rules_seating(named, rules, options)
+    pairings = lineups(named, in_force, round_robin=round_robin)
+
+    share = _SHARE_OF_SEVERAL if len(pairings) > 1 else 1
+    margin = None if precision is None else plan.checked_precision(precision, in_force)
+    count = plan.DEFAULT_MATCHES // share if margin is None else None
+    if matches is not None:
+        count = count_between(matches, 1, plan.MAX_MATCHES, "matches")
+    judged = plan.default_luck_free_matches(in_force, share) if margin is None else None
     if luck_free_matches is not None:
-        judged = count_between(luck_free_matches, 1, MAX_MATCHES, "luck-free-matches")
+        judged = count_between(luck_free_matches, 1, plan.MAX_MATCHES, "luck-free-matches")
     deals_from = checked_seed(seed)
-    if round_robin or table.players == 1:
+    if round_robin or in_force.players == 1:
         # A mistyped name should not wait for its turn to be refused.
         for name in named:
-            trash_agents.load(name, table)
+            trash_agents.load(name, in_force)
 
     found: list[Evaluation] = []
     with progress_bar("Playing") as progress:
-        for lineup in tables:
+        for lineup in pairings:
             found.append(
                 trash_agents.evaluate(
                     lineup,
-                    table,
+                    in_force,
                     count,
                     deals_from,
+                    precision=margin,
                     threads=count_between(threads, 0, 1024, "threads"),
                     luck_free=not raw,
                     luck_free_matches=judged,
-                    progress=lambda done: progress((len(found) + done) / len(tables)),
+                    values=values,
+                    progress=lambda done: progress((len(found) + done) / len(pairings)),
                 )
             )
     if as_json:
-        print(
-            json.dumps(found[0].to_json() if len(found) == 1 else {"results": [e.to_json() for e in found]})
-        )
+        _print_json([each.to_json() for each in found])
     else:
         show(found)
     if report is not None:
         from trash_app.report.page import write_report
 
-        written = write_report(report, found, _command(named, found[0], round_robin))
+        written = write_report(report, found, _command(named, found[0], round_robin, count, values))
         say(f"Wrote {written}", stderr=True)
 
 
-def _table(players: list[str], rules: str | None, assignments: list[str], round_robin: bool) -> "Rules":
-    """The rules asked for, or else those of the first policy file; and by default a seat for each player."""
-    from trash_agents.loading import recorded_rules
-    from trash_env import InputError, make_rules
-    from trash_env.rules import MAX_PLAYERS, PRESETS
-    from trash_env.support.files import read_toml
-    from trash_env.support.settings import canonical
+def _mark_records(paths: list[str], values: str | None, as_json: bool, other_flags: list[str]) -> None:
+    from trash_agents.evaluation.records import is_record, mark_record
+    from trash_app.report.records import show_record
+    from trash_env import InputError
 
-    options = rule_options(assignments)
-    recorded = None if rules else next(filter(None, map(recorded_rules, players)), None)
-    table = make_rules(recorded or rules or "classic", **options)
-    in_file = read_toml(rules) if rules and canonical(rules) not in PRESETS else {}
-    if recorded or round_robin or len(players) < 2 or "players" in {*options, *map(canonical, in_file)}:
-        return table
-    if len(players) > MAX_PLAYERS:
-        raise InputError(f"A table seats at most {MAX_PLAYERS} players. Add --all for a round robin.")
-    return make_rules(rules or "classic", **options, players=len(players))
+    if players := [path for path in paths if not is_record(path)]:
+        raise InputError(f"Name either saved games (.json) or players such as {players[0]!r}, not both.")
+    if other_flags:
+        raise InputError(
+            f"A saved game is marked as it was played, so leave out {' and '.join(other_flags)}."
+        )
+    marked = [(path, mark_record(path, values=values)) for path in paths]
+    if as_json:
+        _print_json([{"record": path} | marks.to_json() for path, marks in marked])
+        return
+    for number, (path, marks) in enumerate(marked):
+        print(end="\n" * bool(number))
+        show_record(path, marks)
 
 
-def _command(players: list[str], found: "Evaluation", round_robin: bool) -> str:
+def _print_json(results: list[dict[str, Any]]) -> None:
+    print(json.dumps(results[0] if len(results) == 1 else {"results": results}))
+
+
+def _command(
+    players: list[str], found: "Evaluation", round_robin: bool, matches: int | None, values: str | None
+) -> str:
     """The command that plays the same matches again."""
     from trash_env.rules import assignments
 
@@ -136,6 +180,10 @@ def _command(players: list[str], found: "Evaluation", round_robin: bool) -> str:
     words = ["trash-env", "evaluate", *["--all"] * round_robin, "--rules", preset]
     for assignment in assignments(changes):
         words += ["--set", assignment]
-    words += ["--matches", str(found.matches), "--seed", str(found.seed)]
-    words += ["--luck-free-matches", str(found.luck_free_matches)] if found.luck_free_matches else ["--raw"]
+    flags = {"--matches": matches, "--seed": found.seed, "--precision": found.precision, "--values": values}
+    if found.luck_free_matches and found.precision is None:
+        flags["--luck-free-matches"] = found.luck_free_matches
+    for flag, value in flags.items():
+        words += [] if value is None else [flag, str(value)]
+    words += ["--raw"] * (not found.luck_free_matches)
     return shlex.join([*words, *["--"] * any(name.startswith("-") for name in players), *players])

@@ -48,10 +48,10 @@ def _scores_plot(summary: Summary) -> str:
     figure, axes = _rows_of([entry.names for entry in entries])
     scale = 1 if summary.lone else 100
     raw: list[Score | None] = [entry.result for entry in entries]
-    luck_free = [entry.result.luck_free for entry in entries]
+    second = [summary.second_score(entry.result) for entry in entries]
     for label, scores, colour, shift in (
         ("raw", raw, _RAW, -0.14),
-        ("luck-free", luck_free, _LUCK_FREE, 0.14),
+        (summary.second_label, second, _LUCK_FREE, 0.14),
     ):
         for row, score in enumerate(scores):
             if score:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from trash_agents.evaluation import Evaluation, PlayerResult, Score
 from trash_agents.evaluation.marks import KINDS, Mistake, costliest
-from trash_agents.evaluation.results import compare_lone
 from trash_agents.evaluation.tally import Interval
+from trash_agents.evaluation.verdicts import compare_lone, rounded_up
 from trash_app.console import plain
 from trash_env.core.actions import ACTION_NAMES
 
@@ -40,7 +40,9 @@ class Summary:
         self._round_robin = self._paired and len({each.players[0].name for each in found}) > 1
         self._name_columns = ["player", "against"] if self._paired else ["player"]
         each = " each" if len(found) > 1 else ""
-        self.heading = f"{first.rules}: {first.matches:,} matches{each}, seed {first.seed}"
+        matches = _counts([one.matches for one in found])
+        self.heading = f"{first.rules}: {matches} matches{each}, seed {first.seed}"
+        self._partly_judged = any(0 < one.luck_free_matches < one.matches for one in found)
 
     def entries(self, *, both_sides: bool = False) -> list[Entry]:
         if not self._paired:
@@ -51,12 +53,20 @@ class Summary:
             for side in range(1 + (both_sides and self._round_robin))
         ]
 
+    @property
+    def second_label(self) -> str:
+        return "best estimate" if self._partly_judged else "luck-free"
+
+    def second_score(self, result: PlayerResult) -> Score | None:
+        """The score shown beside the raw one."""
+        return result.best_estimate if self._partly_judged else result.luck_free
+
     def scores(self) -> Grid:
         header = [*self._name_columns, "turns" if self.lone else "wins", "95% interval"]
         if self._found[0].luck_free_matches:
-            header += ["luck-free", "95% interval"]
+            header += [self.second_label, "95% interval"]
         rows = [
-            [*names, *_cells(result), *(_cells(result.luck_free) if result.luck_free else [])]
+            [*names, *_cells(result), *(_cells(second) if (second := self.second_score(result)) else [])]
             for names, result in self.entries()
         ]
         return Grid(header, rows, len(self._name_columns))
@@ -65,10 +75,18 @@ class Summary:
         first, notes = self._found[0], []
         if self._paired and first.rules.players > 2:
             notes.append("The opponent fills all the other seats.")
-        if count := first.luck_free_matches:
-            which = "all" if count == first.matches else "the first"
+        judged = _counts([each.luck_free_matches for each in self._found])
+        measured = f"with each card's luck measured by {first.values}"
+        if self._partly_judged:
+            notes.append(f"Best estimate: {judged} luck-free matches, {measured}, and the wins of the rest.")
+        elif first.luck_free_matches:
+            notes.append(f"Luck-free: all {judged} matches, {measured}.")
+        widest = max(each.margin for each in self._found)
+        if first.precision is not None and widest > first.precision:
+            scale, unit = (1, "turns") if self.lone else (100, "points")
             notes.append(
-                f"Luck-free: {which} {count:,} matches, with each card's luck measured by {first.values}."
+                f"The matches ran out at ± {rounded_up(scale * widest)} {unit}, short of the precision of "
+                f"± {scale * first.precision:g}."
             )
         if truncated := sum(each.truncated for each in self._found):
             counted = "with the turns played" if self.lone else "as ties"
@@ -114,7 +132,7 @@ class Summary:
     def verdicts(self) -> list[str]:
         found = self._found
         if self.lone and len(found) > 1:
-            ranked = sorted((each.players[0] for each in found), key=lambda player: player.sharpest.mean)
+            ranked = sorted((each.players[0] for each in found), key=lambda player: player.best_estimate.mean)
             return [plain(compare_lone(*pair)) for pair in itertools.pairwise(ranked)]
         seats = range(len(found[0].players) if len(found) == 1 and len(found[0].players) > 2 else 1)
         ceilings = dict.fromkeys(str(each.ceiling) for each in found if each.ceiling)
@@ -136,6 +154,10 @@ def _cells(score: Score) -> list[str]:
         return [f"{score.mean:.2f}", _span(score.ci95, "{:.2f}".format)]
     places = 2 if score.margin > 0.001 else 3 if score.margin > 0.00001 else 5
     return [f"{score.mean:.{places}%}", _span(score.ci95, lambda rate: f"{100 * rate:.{places}f}")]
+
+
+def _counts(counts: list[int]) -> str:
+    return f"{counts[0]:,}" if len(set(counts)) == 1 else f"{min(counts):,} to {max(counts):,}"
 
 
 def _span(interval: Interval, written: Callable[[float], str]) -> str:

@@ -15,18 +15,18 @@ def show(found: Sequence[Evaluation]) -> None:
     """Print evaluations that share their rules and deals. The verdicts come last."""
     summary = Summary(found)
     say(summary.heading)
-    _show_grid(summary.scores())
+    show_grid(summary.scores())
     for note in summary.notes():
         say(note)
     if marks := summary.marks():
         print()
         say(f"{MARKS_TITLE}:")
-        _show_grid(marks)
+        show_grid(marks)
     for name, mistakes in summary.mistakes().items():
         say(f"The costliest move of {name}: {mistake_in_words(mistakes[0])}")
         print(textwrap.indent(mistakes[0].table, "  "), end="\n\n")
     if standings := summary.standings():
-        _show_grid(standings)
+        show_grid(standings)
     elif not marks and summary.notes():
         print()
     for verdict in summary.verdicts():
@@ -43,7 +43,7 @@ def say(sentence: str, *, stderr: bool = False) -> None:
     print(text, file=stream)
 
 
-def _show_grid(grid: Grid) -> None:
+def show_grid(grid: Grid) -> None:
     """As a table, or as a list where the terminal is too narrow for one."""
     rows = [grid.header, *grid.rows]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]

@@ -1,6 +1,6 @@
 """Games in which some seats are played by policies."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,11 +37,13 @@ def play_policies(
     first_actions: Ints | None = None,
     *,
     skip_forced: bool = False,
+    listener: Callable[[Ints, Ints, Ints], None] | None = None,
 ) -> None:
     """Play on until every game is over or waits for the caller.
 
     `seating[game, seat]` is an index into `policies`, or CALLER. `first_actions` are the caller's, or
     NO_ACTION. With `skip_forced` a game waits for the caller only where there is a choice.
+    `listener` is given the games, legal bits and actions of each answer.
     """
     skips = who_skips(policies, skip_forced)
     capacity, players = seating.shape
@@ -64,6 +66,8 @@ def play_policies(
                 legal, noise = asked.legal_bits[part], asked.noise[part]
                 answers.append(ask(policies[index], seen, masks, legal, noise, names[index]))
                 waiting.append(asked.games[part])
+                if listener:
+                    listener(waiting[-1], legal, answers[-1])
         games, actions = np.concatenate(waiting), np.concatenate(answers)
         if len(waiting) > 1:
             _sort_by_game(games, actions, capacity)

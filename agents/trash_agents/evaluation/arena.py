@@ -1,49 +1,35 @@
 """`evaluate`: players against each other, on the same deals with the seats rotated."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-import numpy as np
-
-from trash_agents.evaluation.marks import KINDS, Marker, Mistake, costliest
-from trash_agents.evaluation.results import Evaluation, KindMarks, Marks, PlayerResult, Score
+from trash_agents.evaluation import plan
+from trash_agents.evaluation.plan import DEFAULT_MATCHES, MAX_MATCHES, Run, Stage, default_luck_free_matches
+from trash_agents.evaluation.records import is_record
+from trash_agents.evaluation.results import Evaluation
 from trash_agents.evaluation.rotation import Played, Rotation
-from trash_agents.evaluation.tally import Tally
-from trash_agents.loading import load, recorded_rules
+from trash_agents.evaluation.seats import Player, name_of, policies_of, rules_seating
+from trash_agents.evaluation.sheet import Sheet
 from trash_agents.oracle import Values, value_function
 from trash_agents.solver import ExactValues, is_solved
 from trash_env.core.seeds import checked_seed
 from trash_env.core.state import DEFAULT_MAX_TURNS
 from trash_env.errors import InputError
-from trash_env.policy import Policy, find_policy, is_built_in
-from trash_env.rules import MAX_PLAYERS, PRESETS, Rules, RulesLike, make_rules
-from trash_env.support.files import PathLike
+from trash_env.policy import is_built_in
+from trash_env.rules import Rules, RulesLike
 from trash_env.support.settings import canonical, count_between
 from trash_env.support.threads import thread_count
-
-Player = Policy | PathLike
-
-DEFAULT_MATCHES = 10_000
-MAX_MATCHES = 10**10
-
-# Games at a time. Fixed, so that no result depends on the number of threads.
-_RAW_GAMES, _JUDGED_GAMES = 8192, 2048
-# The largest effect on one match of a fault too rare to have shown up: see `Tally.open_interval`.
-_SURPRISE_IN_WINS, _SURPRISE_IN_TURNS = 0.25, 1.0
-# Luck removal gets a few seconds by default: this many cards with exact values, and fewer with a network,
-# whose cost a card grows with the square of the players.
-_EXACT_CARDS, _NETWORK_CARDS = 4_000_000, 1_500_000
 
 
 def evaluate(
     players: Sequence[Player],
     rules: RulesLike | None = None,
-    matches: int = DEFAULT_MATCHES,
+    matches: int | None = None,
     seed: int | None = None,
     *,
+    precision: float | None = None,
     threads: int = 1,
     luck_free: bool = True,
     luck_free_matches: int | None = None,
@@ -54,150 +40,119 @@ def evaluate(
     progress: Callable[[float], None] | None = None,
     **options: Any,
 ) -> Evaluation:
-    """Play `matches`, rounded up to whole rotations. A player is a name, a path, or an object with `act`.
+    """Seat the players at one table, and measure each one's share of the wins.
 
-    The first `luck_free_matches` of them are also measured for luck, by `values`, and marked where the game
-    is solved. A player of your own is only ever called from this thread.
+    A player or `values` of your own is only ever called from this thread.
+
+    Args:
+        players: One for each seat: a name, a path, or an object with `act`.
+        rules: By default those of the first policy file, or classic. They get a seat for each player, unless
+            they state a number.
+        matches: How many to play, rounded up to whole rotations; 10,000 by default. With `precision`, the
+            most to play; no limit by default.
+        seed: Fixes the deals and the bots' choices.
+        precision: Play until every best estimate is within this at 95%: a share of the wins, so that 0.001
+            is ± 0.1 points, or a lone player's turns.
+        threads: 0 uses every core. The results are the same for any number.
+        luck_free: False only counts wins.
+        luck_free_matches: How many of the matches are measured for luck, and marked; by default as many as
+            take some seconds.
+        values: What measures the luck: an oracle, a name, a path or an object with `values`.
+        marks: Whether to mark each move, where two players' game is solved.
+        names: One for each player.
+        max_turns: A round this long ends its match as a tie.
+        progress: Called now and then with the fraction done.
+        **options: Options of the rules.
     """
-    table = _table_for(players, rules, options)
-    seats, seed, threads = table.players, checked_seed(seed), thread_count(threads)
-    deals = -(-count_between(matches, 1, MAX_MATCHES, "matches") // seats)
+    if any(map(is_record, players if isinstance(players, list | tuple) else [players])):
+        raise InputError("A saved game is no player. To mark its moves, call trash_agents.mark_record.")
+    rules = rules_seating(players, rules, options)
+    seats, seed, threads = rules.players, checked_seed(seed), thread_count(threads)
+    if precision is not None:
+        precision = plan.checked_precision(precision, rules)
+    stage, most_deals = _first_stage(rules, matches, precision, luck_free, luck_free_matches)
     if names is not None and len(names) != seats:
         raise InputError(f"names needs one name for each of the {seats} players, not {len(names)}.")
-    policies = _policies(players, table, seed)
-    rotation = Rotation(table, policies, names or [_name_of(each) for each in players], seed, max_turns)
-    if not all(map(is_built_in, policies)):
+    names = names or [name_of(each) for each in players]
+    rotation = Rotation(rules, policies_of(players, rules, seed), names, seed, max_turns)
+    judge = value_function(rules, values) if luck_free else None
+    exact = ExactValues(rules) if luck_free and marks and seats == 2 and is_solved(rules) else None
+    independent = all(map(is_built_in, rotation.policies))
+    if not independent or (judge is not None and judge is values):
         threads = 1
 
-    judged, judge, exact = 0, None, None
-    if luck_free:
-        judge = value_function(table, values)
-        exact = ExactValues(table) if marks and seats == 2 and is_solved(table) else None
-        most = default_luck_free_matches(table) if luck_free_matches is None else luck_free_matches
-        judged = min(deals, -(-count_between(most, 1, MAX_MATCHES, "luck_free_matches") // seats))
-
-    def play(run: range) -> Played:
-        if judge is None or run.start >= judged:
-            return rotation.play(run)
-        return rotation.play_judged(run, judge, exact)
-
-    sheets, truncated = [_Sheet() for _ in players], 0
-    work_done, judging_cost = 0, 30
-    for start, stop, games in ((0, judged, _JUDGED_GAMES), (judged, deals, _RAW_GAMES)):
-        step = games // seats
-        runs = (range(first, min(first + step, stop)) for first in range(start, stop, step))
-        # A caller's own value function need not be safe across threads either.
-        for played in _in_order(play, runs, 1 if values is not None and stop == judged else threads):
+    sheets = [Sheet(player, name, rules, max_turns) for player, name in enumerate(names)]
+    cost, deals, judged, truncated = plan.judging_cost(rules), 0, 0, 0
+    work = stage.stop + stage.first_raw * (cost - 1)
+    while True:
+        jobs = plan.jobs_of(stage, seats, independent)
+        for played in _in_order(lambda runs: rotation.play(runs, judge, exact), jobs, threads):
+            deals, judged = deals + len(played.scores), judged + int(played.judged.sum())
             truncated += played.truncated
-            for player, sheet in enumerate(sheets):
-                sheet.add(played, player)
-            work_done += len(played.scores) * (1 if played.luck_free is None else judging_cost)
-            if progress:
-                progress(work_done / (deals + judged * (judging_cost - 1)))
+            for sheet in sheets:
+                sheet.add(played)
+            if progress and precision is None:
+                progress((deals + judged * (cost - 1)) / work)
+            elif progress and precision is not None:
+                margin = max(sheet.result().best_estimate.margin for sheet in sheets)
+                progress(min(max((precision / margin) ** 2, deals / most_deals), 1.0))
+        results = tuple(sheet.result() for sheet in sheets)
+        # A player that may change is judged throughout, or the two scores would speak of different players.
+        following = precision and plan.next_stage(stage, results, precision, most_deals, cost * independent)
+        if not following:
+            break
+        stage = following
 
     bots = {canonical(each) for each in players if isinstance(each, str)}
     return Evaluation(
-        rules=table,
+        rules=rules,
         seed=seed,
         matches=deals * seats,
         truncated=truncated,
         luck_free_matches=judged * seats,
         values=getattr(judge, "description", "the values given") if judge is not None else None,
-        players=tuple(
-            sheet.result(name, rotation) for sheet, name in zip(sheets, rotation.names, strict=True)
-        ),
+        players=results,
         steady_opponent=next((bot for bot in ("greedy", "counter") if bot in bots), None),
+        precision=precision,
+        same_as=tuple(rotation.same_as),
     )
 
 
-def default_luck_free_matches(rules: Rules, pairings: int = 1) -> int:
-    """As many matches a pairing as take some seconds in all. It reads no clock, so that runs repeat."""
-    rounds = 1 + rules.shrink * (rules.layout - rules.last_layout) * rules.players**0.7
-    cards_a_round = (15 if rules.wild_ranks else 25) * rules.players**0.7
-    budget = _EXACT_CARDS if is_solved(rules) else _NETWORK_CARDS / rules.players**2
-    matches = max(10 * rules.players, budget / pairings / (rounds * cards_a_round))
-    return int(float(f"{matches:.1g}"))
+def _first_stage(
+    rules: Rules, matches: int | None, precision: float | None, luck_free: bool, luck_free_matches: int | None
+) -> tuple[Stage, int]:
+    """What to play first, and the most deals to play in all."""
+
+    def deals_for(count: int, what: str) -> int:
+        return -(-count_between(count, 1, MAX_MATCHES, what) // rules.players)
+
+    if matches is None:
+        matches = DEFAULT_MATCHES if precision is None else MAX_MATCHES
+    deals = deals_for(matches, "matches")
+    if precision is not None:
+        if luck_free_matches is not None:
+            raise InputError(
+                "A precision decides how many matches are luck-free, so leave out one of the two."
+            )
+        return plan.first_stage(deals, luck_free), deals
+    if luck_free_matches is None:
+        luck_free_matches = default_luck_free_matches(rules)
+    judged = min(deals, deals_for(luck_free_matches, "luck_free_matches")) if luck_free else 0
+    return Stage(0, judged, deals), deals
 
 
-class _Sheet:
-    """One player's running totals."""
-
-    def __init__(self) -> None:
-        self._raw, self._luck_free, self._given_away = Tally(), Tally(), Tally()
-        self._by_kind = np.zeros((3, len(KINDS)))
-        self._costliest: list[Mistake] = []
-
-    def add(self, played: Played, player: int) -> None:
-        self._raw.add(played.scores[:, player])
-        if played.luck_free is not None:
-            self._luck_free.add(played.luck_free[:, player])
-        if played.marker:
-            self._add_marks(played.marker, player)
-
-    def _add_marks(self, marker: Marker, player: int) -> None:
-        self._given_away.add(marker.given_away[:, player].reshape(-1, 2 * len(KINDS)).sum(axis=1) / 2)
-        for totals, part in zip(
-            self._by_kind, (marker.choices, marker.mistakes, marker.given_away), strict=True
-        ):
-            totals += part[:, player].sum(axis=0)
-        self._costliest = costliest(self._costliest + marker.costliest[player])
-
-    def result(self, name: str, rotation: Rotation) -> PlayerResult:
-        seats, raw, free = rotation.rules.players, self._raw, self._luck_free
-        lone = seats == 1
-        surprise = _SURPRISE_IN_TURNS if lone else _SURPRISE_IN_WINS / seats
-        limits = (1.0, float(rotation.max_turns * rotation.rules.layout)) if lone else (0.0, 1.0)
-        interval = raw.open_interval(surprise, limits) if lone else raw.share_interval()
-        luck_free = marks = None
-        if free.count:
-            mean = min(max(free.mean, limits[0]), limits[1])
-            luck_free = Score(mean, free.open_interval(surprise, limits), free.variance, lone)
-        if (given := self._given_away).count:
-            means = (self._by_kind.T / (given.count * seats)).tolist()
-            kinds = tuple(KindMarks(kind, *figures) for kind, figures in zip(KINDS, means, strict=True))
-            interval_given = given.open_interval(surprise, (0.0, max(1.0, 2 * given.mean)))
-            marks = Marks(given.mean, interval_given, kinds, tuple(self._costliest))
-        return PlayerResult(raw.mean, interval, raw.variance, lone, name, luck_free, marks)
-
-
-def _table_for(players: Sequence[Player], rules: RulesLike | None, options: dict[str, Any]) -> Rules:
-    """The rules, by default those of the first policy file. A preset gets a seat for each player."""
-    if isinstance(players, str) or not isinstance(players, Sequence) or not 1 <= len(players) <= MAX_PLAYERS:
-        raise InputError(f"Give a list of 1 to {MAX_PLAYERS} players, one for each seat.")
-    if rules is None:
-        recorded = (recorded_rules(each) for each in players if isinstance(each, str | os.PathLike))
-        rules = next(filter(None, recorded), "classic")
-    is_preset = isinstance(rules, str) and canonical(rules) in PRESETS
-    table = make_rules(rules, **({"players": len(players)} if is_preset else {}) | options)
-    if table.players != len(players):
-        raise InputError(
-            f"The table has {table.players} seats. Name one player for each, not {len(players)}."
-        )
-    return table
-
-
-def _policies(players: Sequence[Player], rules: Rules, seed: int) -> list[Policy]:
-    named = dict.fromkeys(each for each in players if isinstance(each, str | os.PathLike))
-    loaded: dict[Any, Policy] = {each: load(each, rules=rules, seed=seed) for each in named}
-    return [
-        loaded[each] if isinstance(each, str | os.PathLike) else find_policy(each, rules) for each in players
-    ]
-
-
-def _name_of(player: Player) -> str:
-    return os.fspath(player) if isinstance(player, str | os.PathLike) else type(player).__name__
-
-
-def _in_order(play: Callable[[range], Played], runs: Iterable[range], threads: int) -> Iterator[Played]:
-    """The results in the order of `runs`, with only a few waiting at any time."""
+def _in_order(
+    play: Callable[[list[Run]], Played], jobs: Iterable[list[Run]], threads: int
+) -> Iterator[Played]:
+    """The results in the order of `jobs`, with only a few waiting at any time."""
     if threads == 1:
-        yield from map(play, runs)
+        yield from map(play, jobs)
         return
     pool = ThreadPoolExecutor(threads, "trash-env-evaluate")
     waiting: deque[Future[Played]] = deque()
     try:
-        for run in runs:
-            waiting.append(pool.submit(play, run))
+        for job in jobs:
+            waiting.append(pool.submit(play, job))
             if len(waiting) > 2 * threads:
                 yield waiting.popleft().result()
         while waiting:

@@ -1,12 +1,13 @@
-"""Playing a run of deals, each once for every rotation of the seats."""
+"""Playing deals, each once for every rotation of the seats, and then measuring their luck."""
 
+import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from trash_agents.evaluation.marks import Marker
+from trash_agents.evaluation.plan import Run
 from trash_agents.solver import ExactValues
 from trash_env.core.branches import step_to_stop
 from trash_env.core.dealing import start_games
@@ -16,9 +17,9 @@ from trash_env.core.state import States, is_chance, is_decision, new_states
 from trash_env.core.values import ValueFunction, card_luck
 from trash_env.indexes import FLIP, OVER
 from trash_env.opponents.seating import decisions_in, play_policies
-from trash_env.policy import Policy, ask
+from trash_env.policy import Policy
 from trash_env.rules import Rules
-from trash_env.support.arrays import Doubles, Int8s
+from trash_env.support.arrays import Bools, Doubles, Int8s, Ints
 
 
 class Played(NamedTuple):
@@ -26,56 +27,89 @@ class Played(NamedTuple):
 
     scores: Doubles
     truncated: int
+    batches: Ints | None
+    """Each deal's `Run.batch`."""
+    judged: Bools
+    """Which deals the fields below are about."""
     luck_free: Doubles | None = None
     marker: Marker | None = None
 
 
-@dataclass(frozen=True)
 class Rotation:
-    rules: Rules
-    policies: Sequence[Policy]
-    names: Sequence[str]
-    seed: int
-    max_turns: int
+    def __init__(
+        self, rules: Rules, policies: Sequence[Policy], names: Sequence[str], seed: int, max_turns: int
+    ) -> None:
+        self.rules, self.policies, self.names, self.seed, self.max_turns = (
+            rules,
+            policies,
+            names,
+            seed,
+            max_turns,
+        )
+        self.same_as = [next(i for i, each in enumerate(policies) if each is one) for one in policies]
+        """For each player, the first that is the same policy."""
+        # Rotations keep who follows whom, so the deals take turns through every order round the table.
+        # Shuffled, so that a number of deals which the orders do not divide favours nobody.
+        orders = [(0, *others) for others in itertools.permutations(range(1, rules.players))]
+        seats = np.arange(rules.players)
+        shuffled = np.random.default_rng(seed).permutation(np.array(orders, np.int8))
+        self._seatings = shuffled[:, (seats - seats[:, None]) % rules.players]
 
-    def play(self, deals: range) -> Played:
-        states, seating = self._deal(deals)
-        # A policy that fills several seats is asked once a step, not once a seat.
-        firsts = [next(i for i, each in enumerate(self.policies) if each is one) for one in self.policies]
-        play_policies(states, np.array(firsts, np.int8)[seating], self.policies, self.names)
-        return Played(self._by_player(final_scores(states), seating), int(truncated(states).sum()))
+    def play(self, runs: Sequence[Run], values: ValueFunction | None, exact: ExactValues | None) -> Played:
+        """Play the runs in turn. Then measure their judged deals for luck and, given `exact`, mark them."""
+        players = self.rules.players
+        script = _Script(players * sum(len(run.judged) for run in runs))
+        scores, stopped, written = [], 0, 0
+        for run in runs:
+            states, seating = self._deal([run.judged, run.raw])
+            script.listen_to(written, players * len(run.judged))
+            written += players * len(run.judged)
+            # A policy that fills several seats is asked once a step, not once a seat.
+            by_policy = np.array(self.same_as, np.int8)[seating]
+            listener = script.write if run.judged else None
+            play_policies(states, by_policy, self.policies, self.names, listener=listener)
+            scores.append(self._by_player(final_scores(states), seating))
+            stopped += int(truncated(states).sum())
+        sizes = [len(run.judged) + len(run.raw) for run in runs]
+        batches = None if runs[0].batch is None else np.repeat([run.batch or 0 for run in runs], sizes)
+        judged = np.concatenate(
+            [np.arange(size) < len(run.judged) for run, size in zip(runs, sizes, strict=True)]
+        )
+        played = Played(np.concatenate(scores), stopped, batches, judged)
+        if values is None or not written:
+            return played
+        luck_free, marker = self._replay([run.judged for run in runs], script, values, exact)
+        return played._replace(luck_free=luck_free, marker=marker)
 
-    def play_judged(self, deals: range, values: ValueFunction, exact: ExactValues | None) -> Played:
-        """The same games as `play`, a card at a time, to measure their luck and, given `exact`, mark them."""
+    def _replay(
+        self, deals: Sequence[range], script: "_Script", values: ValueFunction, exact: ExactValues | None
+    ) -> tuple[Doubles, Marker | None]:
+        """The same games a card at a time. The players are not asked again, so judging cannot change them."""
         states, seating = self._deal(deals)
         players = self.rules.players
         luck, actions = np.zeros(seating.shape), np.zeros(len(states), np.int64)
         marker = Marker(exact, len(states)) if exact else None
-        everyone = np.arange(len(states))
         while ((now := phases(states)) != OVER).any():
             if len(games := np.flatnonzero(is_chance(now))):
                 luck[games] += card_luck(states.take(games), values, players)
-            deciders = np.where(is_decision(now), seating[everyone, movers(states)], -1)
-            choosing = np.zeros(len(states), np.bool_)
-            for player, policy in enumerate(self.policies):
-                if len(games := np.flatnonzero(deciders == player)):
-                    seen, masks, legal, noise = decisions_in(states, games, players)
-                    actions[games] = ask(policy, seen, masks, legal, noise, self.names[player])
-                    choosing[games] = (legal & (legal - 1) != 0) & (now[games] != FLIP)  # flips are alike
-            if marker and len(games := np.flatnonzero(choosing)):
-                marker.mark(states, games, deciders[games], actions[games])
+            if len(games := np.flatnonzero(is_decision(now))):
+                legal = decisions_in(states, games, players)[2]
+                actions[games] = script.read(games, legal)
+                # Flips are alike.
+                if marker and len(games := games[_is_choice(legal) & (now[games] != FLIP)]):
+                    deciders = seating[games, movers(states)[games]].astype(np.int64)
+                    marker.mark(states, games, deciders, actions[games])
             step_to_stop(states, actions, False)
-        scores = final_scores(states)
-        raw, luck_free = self._by_player(scores, seating), self._by_player(scores - luck, seating)
-        return Played(raw, int(truncated(states).sum()), luck_free, marker)
+        return self._by_player(final_scores(states) - luck, seating), marker
 
-    def _deal(self, deals: range) -> tuple[States, Int8s]:
+    def _deal(self, deals: Sequence[range]) -> tuple[States, Int8s]:
         """The games, and the player in each of their seats."""
         players = self.rules.players
-        states = new_states(len(deals) * players, self.rules, self.max_turns)
-        start_games(states, self.rules, np.repeat(game_seeds(self.seed, len(deals), deals.start), players))
-        seats = np.arange(players, dtype=np.int8)
-        return states, np.tile((seats - seats[:, None]) % players, (len(deals), 1))
+        seeds = np.concatenate([game_seeds(self.seed, len(part), part.start) for part in deals])
+        numbers = np.concatenate([np.arange(part.start, part.stop) for part in deals])
+        states = new_states(len(seeds) * players, self.rules, self.max_turns)
+        start_games(states, self.rules, np.repeat(seeds, players))
+        return states, self._seatings[numbers % len(self._seatings)].reshape(-1, players)
 
     def _by_player(self, by_seat: Doubles, seating: Int8s) -> Doubles:
         if self.rules.players == 1:
@@ -83,3 +117,36 @@ class Rotation:
         by_player = np.empty_like(by_seat)
         np.put_along_axis(by_player, seating, by_seat, axis=1)
         return by_player.reshape(-1, self.rules.players, self.rules.players).mean(axis=1)
+
+
+class _Script:
+    """The choices made in some games: those decisions that had several legal actions."""
+
+    def __init__(self, games: int) -> None:
+        self._choices = np.zeros((games, 256), np.int8)
+        self._written, self._read = np.zeros((2, games), np.int64)
+        self._first = self._count = 0
+
+    def listen_to(self, first: int, count: int) -> None:
+        """From now on `write` keeps a run's first `count` games, as the games from `first`."""
+        self._first, self._count = first, count
+
+    def write(self, games: Ints, legal_bits: Ints, actions: Ints) -> None:
+        kept = _is_choice(legal_bits) & (games < self._count)
+        games = games[kept] + self._first
+        places = self._written[games]
+        if places.max(initial=0) + 1 == self._choices.shape[1]:
+            self._choices = np.hstack([self._choices, np.zeros_like(self._choices)])
+        self._choices[games, places] = actions[kept]
+        self._written[games] = places + 1
+
+    def read(self, games: Ints, legal_bits: Ints) -> Ints:
+        """The next action of each of these games."""
+        chosen, only = self._choices[games, self._read[games]], np.bitwise_count(legal_bits - 1)
+        choosing = _is_choice(legal_bits)
+        self._read[games] += choosing
+        return np.where(choosing, chosen, only)
+
+
+def _is_choice(legal_bits: Ints) -> Bools:
+    return legal_bits & (legal_bits - 1) != 0

@@ -12,7 +12,7 @@ MAX_ENTRANTS = 32
 
 
 def lineups(players: Sequence[str], rules: Rules, *, round_robin: bool = False) -> list[list[str]]:
-    """The tables to play, each with one player a seat. In a pairing, the second fills all other seats."""
+    """The line-ups to play, each with one player a seat. In a pairing, the second fills all other seats."""
     if len(players) > MAX_ENTRANTS:
         raise InputError(f"At most {MAX_ENTRANTS} players can be named, not {len(players)}.")
     if round_robin:
@@ -22,11 +22,6 @@ def lineups(players: Sequence[str], rules: Rules, *, round_robin: bool = False) 
         return [[player] for player in named]
     if len(named) == 1:
         return [[*named, *[bot] * (rules.players - 1)] for bot in BOTS]
-    if len(named) != rules.players:
-        raise InputError(
-            f"The table has {rules.players} seats, and {len(named)} players are named. Name one for each "
-            "seat, or add --all for a round robin."
-        )
     return [named]
 
 

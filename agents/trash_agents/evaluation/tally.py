@@ -1,14 +1,23 @@
-"""Running means and their 95% intervals. One sample is one deal, played with every rotation of the seats."""
+"""Running means and their 95% intervals. One sample is one deal, played with every rotation of the seats.
+
+Deals are independent of each other only under our own policies. A user's player answers many games in one
+call and may keep a state, so deals that share a call can share a coin toss or a mood. Such deals are played
+in BATCHES batches that share no call, and `batch_margin` takes each batch as one sample (batch means).
+"""
 
 import math
+from collections.abc import Sequence
 
-from trash_env.support.arrays import Doubles
+import numpy as np
+
+from trash_env.support.arrays import Doubles, Ints
 
 Interval = tuple[float, float]
 
 Z = 1.959964
 FEWEST_DEALS = 3
 """Fewer say nothing about their own spread."""
+BATCHES = 20
 
 
 class Tally:
@@ -18,8 +27,15 @@ class Tally:
         self.count = 0
         self.mean = self._squares = 0.0
         self._low, self._high = math.inf, -math.inf
+        self.batch_sums, self.batch_counts = np.zeros((2, BATCHES))
 
-    def add(self, samples: Doubles) -> None:
+    def add(self, samples: Doubles, batches: Ints | None = None) -> None:
+        """`batches` has each sample's batch, unless the samples are independent."""
+        if not len(samples):
+            return
+        if batches is not None:
+            self.batch_sums += np.bincount(batches, samples, BATCHES)
+            self.batch_counts += np.bincount(batches, minlength=BATCHES)
         mean, total = float(samples.mean()), self.count + len(samples)
         shift = mean - self.mean
         self._squares += float(((samples - mean) ** 2).sum()) + shift**2 * self.count * len(samples) / total
@@ -59,6 +75,27 @@ class Tally:
         margin = max(student_t95(self.count - 1) * error, 3 * surprise / self.count)
         centre = min(max(self.mean, limits[0]), limits[1])
         return max(limits[0], centre - margin), min(limits[1], centre + margin)
+
+
+def batch_margin(parts: Sequence[tuple[float, Tally]]) -> float:
+    """The 95% margin of a weighted sum of means, by the spread among the batches; 0 without batches.
+
+    It holds while what the player carries from one batch to the next is either fixed in advance, such as a
+    schedule of exploration, or soon forgotten. Of a player that changes, it speaks of the average over this
+    evaluation. It is too narrow for a random mood that outlasts a batch, and for a coin that is tossed
+    once, when the player is made: no single evaluation can show the other side of that.
+    """
+    batches = int(np.count_nonzero(sum(tally.batch_counts for _, tally in parts)))
+    if batches < FEWEST_DEALS:
+        return 0.0
+    residuals = np.sum(
+        [
+            weight * (tally.batch_sums - tally.batch_counts * tally.mean) / tally.count
+            for weight, tally in parts
+        ],
+        0,
+    )
+    return student_t95(batches - 1) * math.sqrt(float(residuals @ residuals) * batches / (batches - 1))
 
 
 def student_t95(freedom: int) -> float:

@@ -8,6 +8,7 @@ from trash_agents.network.policy_file import PolicyFile
 from trash_env.rules import PRESETS, Rules, make_rules
 
 WEIGHTS = Path(__file__).parent.parent / "weights"
+_TRAINED_LONGER = {("locked", 3), ("locked", 4), ("locked", 6), ("family", 4)}
 
 
 def hard_file(rules: Rules, *, for_values: bool = False) -> PolicyFile:
@@ -17,6 +18,13 @@ def hard_file(rules: Rules, *, for_values: bool = False) -> PolicyFile:
 
 def hard_path(preset: str, players: int) -> Path:
     return WEIGHTS / f"{preset}-{players}.safetensors"
+
+
+def hard_recipe(preset: str, players: int) -> str:
+    """The name of the recipe that trains those weights."""
+    if (preset, players) in _TRAINED_LONGER:
+        return "hard-long"
+    return "hard-duel" if players == 2 else "hard"
 
 
 def nearest_preset(rules: Rules, *, for_values: bool = False) -> str:

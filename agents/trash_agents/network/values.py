@@ -10,14 +10,18 @@ from trash_env.core.dealing import deal_games
 from trash_env.core.games import next_starters
 from trash_env.core.observation import observe_movers
 from trash_env.core.seats import seats_after
-from trash_env.core.state import new_states
+from trash_env.core.state import NOBODY, new_states
 from trash_env.indexes import AT_FIRST, AT_SEATS, SEAT_WIDTH, SIZE
-from trash_env.rules import make_rules
+from trash_env.rules import MAX_PLAYERS, make_rules
 from trash_env.support.arrays import Doubles, Floats, Int8s, Ints
-from trash_env.support.jit import kernel, subroutine
+from trash_env.support.intrinsics import non_negative
+from trash_env.support.jit import kernel
 
 _MOST_DEALS_JUDGED = 10_000
 _NEGLIGIBLE = 1e-5
+# By a set of finishers, as bits: each seat's share of a game of one round.
+_FINISHES = np.arange(1 << MAX_PLAYERS)[:, None] >> np.arange(MAX_PLAYERS) & 1
+_SHARES = _FINISHES / np.maximum(_FINISHES.sum(axis=1, keepdims=True), 1)
 
 
 class _Match(NamedTuple):
@@ -50,8 +54,12 @@ class NetworkValues:
             last = rules.last_layout
             self._at_deal[last:, 0] = np.cumsum(outlooks[last - 1 : -1, 0, 0]) * ROUND_TURNS
         else:
-            _solve_deals(
-                self._match, np.argsort(sizes.sum(axis=1), kind="stable"), sizes, outlooks, self._at_deal
+            smallest_first, firsts = (
+                np.argsort(sizes.sum(axis=1), kind="stable"),
+                np.zeros(len(sizes), np.int64),
+            )
+            _average_over_endings(
+                self._match, self._at_deal, smallest_first, sizes, firsts, outlooks, self._at_deal
             )
 
     def values(self, observations: Int8s) -> Doubles:
@@ -62,7 +70,11 @@ class NetworkValues:
             later_rounds = self._at_deal[(sizes[:, 0] - 1) * rules.shrink]
             return outlooks[:, :, 0].astype(np.float64) * ROUND_TURNS + later_rounds
         firsts = observations[:, AT_FIRST].astype(np.int64) % rules.players
-        return _match_chances(self._match, self._at_deal, sizes, firsts, outlooks)
+        chances = np.empty(sizes.shape, np.float32)
+        _average_over_endings(
+            self._match, self._at_deal, np.arange(len(sizes)), sizes, firsts, outlooks, chances
+        )
+        return chances.astype(np.float64)
 
     def _deal_outlooks(self, sizes: Int8s) -> Floats:
         if len(sizes) <= _MOST_DEALS_JUDGED:
@@ -86,60 +98,64 @@ class NetworkValues:
 
 
 @kernel
-def _solve_deals(
-    match: _Match, smallest_first: Ints, sizes: Int8s, outlooks: Floats, at_deal: Floats
-) -> None:
-    chances = np.empty(sizes.shape[1])
-    for row in smallest_first:
-        _average_over_endings(match, at_deal, sizes, 0, outlooks, row, chances)
-        for seat in range(len(chances)):
-            at_deal[row, seat] = chances[seat]
-
-
-@kernel
-def _match_chances(match: _Match, at_deal: Floats, sizes: Int8s, firsts: Ints, outlooks: Floats) -> Doubles:
-    found, chances = np.empty(sizes.shape), np.empty(sizes.shape[1])
-    for row in range(len(found)):
-        _average_over_endings(match, at_deal, sizes, firsts[row], outlooks, row, chances)
-        for seat in range(len(chances)):
-            found[row, seat] = chances[seat]
-    return found
-
-
-@subroutine
 def _average_over_endings(
-    match: _Match, at_deal: Floats, sizes: Int8s, first: int, outlooks: Floats, row: int, out: Doubles
+    match: _Match, at_deal: Floats, rows: Ints, sizes: Int8s, firsts: Ints, outlooks: Floats, out: Floats
 ) -> None:
-    """Later finishers count as independent, and as coming in seat order: both are exact for two players."""
-    players, total = len(out), 0.0
-    for seat in range(players):
-        out[seat] = 0
-    for winner in range(players):
-        for later in range(1 << (players - 1) if match.can_tie else 1):
-            chance, finishers, count = float(outlooks[row, winner, 0]), 1 << winner, 1
-            champion = winner if sizes[row, winner] <= match.last_layout else -1
-            for step in range(players - 1 if match.can_tie else 0):
-                seat = seats_after(winner, 1 + step, players)
-                also = min(outlooks[row, seat, 1] / max(1 - outlooks[row, seat, 0], _NEGLIGIBLE), 1.0)
-                finishes = later >> step & 1
-                chance *= also if finishes else 1 - also
-                finishers, count = finishers | finishes << seat, count + finishes
-                if finishes and champion < 0 and sizes[row, seat] <= match.last_layout:
-                    champion = seat
-            if chance < _NEGLIGIBLE:
+    """Write each seat's match chance, for `rows` in their order. `out` may be `at_deal` itself.
+
+    Later finishers count as independent, and as coming in seat order: both are exact for two players.
+    """
+    players = sizes.shape[1]
+    # For each way in which the round may end after one winner. Finishers are bits, and `deals` rows of at_deal.
+    chances = np.empty(1 << players)
+    finishers, deals, champions = (
+        np.empty(1 << players, np.int64),
+        np.empty(1 << players, np.int64),
+        np.empty(1 << players, np.int64),
+    )
+    totals, later, strides = np.empty(players), np.empty(players), np.empty(players, np.int64)
+    for row in rows:
+        for seat in range(players):
+            totals[seat] = 0
+            later[seat] = min(outlooks[row, seat, 1] / max(1 - outlooks[row, seat, 0], _NEGLIGIBLE), 1.0)
+        total = 0.0
+        for winner in range(players):
+            if outlooks[row, winner, 0] < _NEGLIGIBLE:
                 continue
-            total += chance
-            if not match.shrink:
-                for seat in range(players):
-                    out[seat] += chance * (finishers >> seat & 1) / count
-            elif champion >= 0:
-                out[champion] += chance
-            else:
-                starter, deal = match.starters[winner, first], 0
-                for step in range(players):
-                    seat = seats_after(starter, step, players)
-                    deal = deal * match.layout + sizes[row, seat] - 1 - (finishers >> seat & 1)
-                for step in range(players):
-                    out[seats_after(starter, step, players)] += chance * at_deal[deal, step]
-    for seat in range(players):
-        out[seat] /= total
+            starter, deal, stride = match.starters[winner, firsts[row]], 0, 1
+            for step in range(players):
+                seat = seats_after(starter, players - 1 - step, players)
+                strides[seat], deal, stride = (
+                    stride,
+                    deal + stride * (sizes[row, seat] - 1),
+                    stride * match.layout,
+                )
+            chances[0], finishers[0], deals[0] = outlooks[row, winner, 0], 1 << winner, deal - strides[winner]
+            champions[0] = winner if sizes[row, winner] <= match.last_layout else NOBODY
+            total, endings = total + chances[0], 1
+            for step in range(1, players if match.can_tie else 1):
+                seat = seats_after(winner, step, players)
+                champion = seat if sizes[row, seat] <= match.last_layout else NOBODY
+                # Each ending so far splits in two: without this seat among the finishers, and with it.
+                for without in range(endings):
+                    joined = non_negative(endings + without)
+                    chances[joined] = chances[without] * later[seat]
+                    chances[without] -= chances[joined]
+                    finishers[joined], deals[joined] = (
+                        finishers[without] | 1 << seat,
+                        deals[without] - strides[seat],
+                    )
+                    champions[joined] = champion if champions[without] == NOBODY else champions[without]
+                endings *= 2
+            for ending in range(endings):
+                if not match.shrink:
+                    for seat in range(players):
+                        totals[seat] += chances[ending] * _SHARES[finishers[ending], seat]
+                elif champions[ending] != NOBODY:
+                    totals[champions[ending]] += chances[ending]
+                else:
+                    for step in range(players):
+                        seat = non_negative(seats_after(starter, step, players))
+                        totals[seat] += chances[ending] * at_deal[non_negative(deals[ending]), step]
+        for seat in range(players):
+            out[row, seat] = totals[seat] / total

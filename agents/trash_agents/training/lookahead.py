@@ -4,11 +4,13 @@ import numpy as np
 import torch
 
 from trash_agents.loading import load
+from trash_agents.network.compiled import CompiledLookahead
 from trash_agents.network.features import FeatureSpec, seat_features, slot_features
 from trash_agents.network.models import LookaheadNetwork
 from trash_agents.network.policy_file import PolicyInfo
 from trash_agents.training.recipe import SELF, Recipe
 from trash_agents.training.rollout import Samples, SelfPlay
+from trash_agents.training.soap import Soap
 from trash_agents.training.torch_ops import TorchOps
 from trash_agents.training.trainer import (
     Tensors,
@@ -19,7 +21,7 @@ from trash_agents.training.trainer import (
     restore_learning,
     to_numpy,
 )
-from trash_env.support.arrays import Floats, Int8s, Ints
+from trash_env.support.arrays import Floats
 from trash_env.support.settings import canonical
 
 
@@ -32,7 +34,7 @@ class LookaheadTrainer:
         self.spec = FeatureSpec.of(self.rules, self.rules)
         self.parameters = self._initial_parameters()
         self.network = LookaheadNetwork(TorchOps(), self.parameters, self.rules)
-        self.optimiser = torch.optim.Adam(self.parameters.values(), betas=(0.9, 0.99), eps=1e-10, fused=True)
+        self.optimiser = self._optimiser()
         opponents = [
             None if canonical(name) == SELF else load(name, self.rules, self.seed)
             for name in recipe.opponents
@@ -42,7 +44,9 @@ class LookaheadTrainer:
     def update(self, number: int, rate: float) -> dict[str, float]:
         random = np.random.default_rng([self.seed, 1, number])
         self.optimiser.param_groups[0]["lr"] = rate * self.settings.learning_rate
-        samples = self.self_play.play(self._outlook, random)
+        samples = self.self_play.play(
+            CompiledLookahead(self.weights(), self.spec, self.rules).outlooks, random
+        )
         batches = max(1, len(samples.targets) // self.settings.batch_size)
         totals = dict.fromkeys(("round_loss", "policy_loss"), 0.0)
         for rows in np.array_split(random.permutation(len(samples.targets)), batches):
@@ -74,16 +78,13 @@ class LookaheadTrainer:
             ).requires_grad_()
         return parameters
 
+    def _optimiser(self) -> torch.optim.Optimizer:
+        if self.settings.optimiser == "soap":
+            return Soap(self.parameters.values())
+        return torch.optim.Adam(self.parameters.values(), betas=(0.9, 0.99), eps=1e-10, fused=True)
+
     def _tensor(self, array: Floats) -> torch.Tensor:
         return torch.from_numpy(array).to(self.device)
-
-    @torch.no_grad()
-    def _outlook(self, observations: Int8s, learners: Ints) -> Floats:
-        seats = self._tensor(seat_features(observations, self.spec, learners))
-        # In parts that stay in the processor's cache; a GPU takes all at once.
-        parts = torch.split(seats, 1024 // self.rules.players) if self.device.type == "cpu" else [seats]
-        outlooks = [self.network.round_outlook(part, self.network.trunk(part)) for part in parts]
-        return torch.cat(outlooks).cpu().numpy()
 
     def _losses(self, samples: Samples) -> dict[str, torch.Tensor]:
         seats = self._tensor(seat_features(samples.observations, self.spec, samples.learners))

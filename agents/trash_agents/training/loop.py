@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import torch
 
-from trash_agents.evaluation.arena import default_luck_free_matches
+from trash_agents.evaluation.plan import default_luck_free_matches
 from trash_agents.loading import load, policy_path
 from trash_agents.network.players import policy_of
 from trash_agents.network.policy_file import PolicyFile

@@ -47,6 +47,10 @@ class Lookahead(Settings):
     horizon: Count = _setting(16, "Steps of each game between updates.", ge=1, le=256)
     batch_size: Count = _setting(256, "Steps in one gradient step.", ge=1, le=MAX_SAMPLES_IN_MEMORY)
     learning_rate: float = _setting(3e-3, "At its peak; it falls to zero at the end.", gt=0)
+    optimiser: Literal["adam", "soap"] = _setting(
+        "adam",
+        '"soap" needs about half the steps, at a learning_rate near 0.015; it is slow above width 256.',
+    )
     width: Width = _setting(64, "Units in the network's wide layers.")
     trace: float = _setting(0.9, "The lambda of TD(lambda).", ge=0, le=1)
     exploration: float = _setting(0.05, "The share of moves made at random (epsilon-greedy).", ge=0, le=1)
