@@ -1,11 +1,10 @@
 """What the environments ask of an opponent."""
 
 import functools
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from importlib.metadata import entry_points
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -60,13 +59,11 @@ def from_agents(name: str) -> Callable[..., Any]:
 
 
 def find_policy(player: Policy | PathLike, rules: Rules) -> Policy:
-    """The policy itself, or the one that a name or a path stands for."""
-    if isinstance(player, str | os.PathLike):
-        policy: Policy = from_agents("load")(player, rules=rules)
-        return policy
-    if not callable(getattr(player, "act", None)):
-        raise InputError(f"A player is a name, a path or has act(observations, masks); {player!r} is none.")
-    return player
+    """The policy itself, or the one that a name, a path or a model stands for."""
+    if callable(getattr(player, "act", None)):
+        return cast(Policy, player)
+    policy: Policy = from_agents("load")(player, rules=rules)
+    return policy
 
 
 def is_built_in(policy: object) -> bool:

@@ -48,7 +48,7 @@ class AgainstOpponents:
     @opponent.setter
     def opponent(self, opponent: Opponents) -> None:
         self._learners.change_opponents(find_opponents(opponent, self.rules))
-        self._opponent = _unchangeable(opponent)
+        self._opponent = unchangeable(opponent)
 
     def _render(self, index: int, mode: str | None) -> Any:
         if not self._learners.dealt:
@@ -76,7 +76,7 @@ class TrashGymEnv(AgainstOpponents, gymnasium.Env[Observations, Any]):
         task = make_task(**settings)
         self._learners, self._opponent = (
             OneLearner(task, find_opponents(opponent, task.rules)),
-            _unchangeable(opponent),
+            unchangeable(opponent),
         )
         self._running, self._seat = False, 0
         self.observation_space = observation_box(task.rules, task.ranks)
@@ -89,7 +89,7 @@ class TrashGymEnv(AgainstOpponents, gymnasium.Env[Observations, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
         """Start a game. `options` may give the first round's `deck`, `sizes` and `first`."""
-        outcome = self._learners.reset(_seeds(seed, self._learners), options)
+        outcome = self._learners.reset(seeds_of_games(seed, self._learners), options)
         super().reset(seed=None if seed is None else checked_seed(seed))
         self._running, self._seat = True, int(self._learners.seats[0])
         return outcome.observations[0], self._shown(_infos_of(_infos(outcome, self._learners), 0))
@@ -166,14 +166,10 @@ class TrashVectorEnv(AgainstOpponents, VectorEnv[Observations, Any, Any]):
         self.render_mode = checked_render_mode(render_mode)
         task = make_task(**settings)
         self._learners = Learners(num_envs, task, find_opponents(opponent, task.rules))
-        self._opponent = _unchangeable(opponent)
-        self._autoreset = _autoreset_mode(autoreset_mode)
+        self._opponent = unchangeable(opponent)
+        self._autoreset = checked_autoreset_mode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self._autoreset}
-        # Gymnasium takes -1 for no limit.
-        unlimited = max_episode_steps is None or max_episode_steps == -1
-        self._step_limit = (
-            None if unlimited else count_between(max_episode_steps, 1, 2**62, "max_episode_steps")
-        )
+        self._step_limit = checked_step_limit(max_episode_steps)
         self.num_envs = len(self._learners.states)
         self._steps = np.zeros(self.num_envs, np.int64)
         self.single_observation_space = observation_box(task.rules, task.ranks)
@@ -195,7 +191,7 @@ class TrashVectorEnv(AgainstOpponents, VectorEnv[Observations, Any, Any]):
         if isinstance(options, Mapping) and "reset_mask" in options:
             which = self._checked_reset_mask(options["reset_mask"])
             options = {key: value for key, value in options.items() if key != "reset_mask"}
-        outcome = self._learners.reset(_seeds(seed, self._learners), options, which)
+        outcome = self._learners.reset(seeds_of_games(seed, self._learners), options, which)
         super().reset(seed=seed if isinstance(seed, int) else None)
         self._steps[slice(None) if which is None else which] = 0
         return outcome.observations, self._vector_infos(outcome, which)
@@ -268,19 +264,24 @@ def _infos_of(infos: dict[str, Any], game: int) -> dict[str, Any]:
     return {key: rows[game] if rows.ndim > 1 else rows[game].item() for key, rows in infos.items()}
 
 
-def _unchangeable(opponent: Opponents) -> Opponents:
+def unchangeable(opponent: Opponents) -> Opponents:
     """A list as a tuple, so that appending to `env.opponent` fails instead of doing nothing."""
     return tuple(opponent) if type(opponent) is list else opponent
 
 
-def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
+def checked_autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
     if isinstance(mode, AutoresetMode):
         return mode
     modes = {spelling: each for each in AutoresetMode for spelling in (each.name, each.value)}
     return modes[choose(mode, modes, "autoreset_mode")]
 
 
-def _seeds(seed: int | Sequence[int | None] | None, learners: Learners) -> Seeds | None:
+def checked_step_limit(steps: int | None) -> int | None:
+    # Gymnasium takes -1 for no limit.
+    return None if steps is None or steps == -1 else count_between(steps, 1, 2**62, "max_episode_steps")
+
+
+def seeds_of_games(seed: int | Sequence[int | None] | None, learners: Learners) -> Seeds | None:
     count = len(learners.states)
     if seed is None and learners.dealt:
         return None

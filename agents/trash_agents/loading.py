@@ -4,10 +4,13 @@ import inspect
 import logging
 import os
 import re
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from trash_agents.bots import BOTS, Bot
+from trash_agents.conversion.sb3_zip import is_zip, read_sb3_zip, rules_in_zip
+from trash_agents.conversion.spaces import rules_of_model
 from trash_agents.extras import require
 from trash_agents.factories import import_beside, let_other_processes_unpickle
 from trash_agents.network.players import policy_of
@@ -18,7 +21,7 @@ from trash_env.errors import InputError
 from trash_env.policy import Policy
 from trash_env.rules import Rules, RulesLike, make_rules
 from trash_env.support.files import PathLike, is_file, names_a_file, user_path
-from trash_env.support.settings import choose
+from trash_env.support.settings import canonical, choose
 
 if TYPE_CHECKING:
     from trash_agents.network.onnx_player import OnnxPolicy
@@ -39,18 +42,39 @@ def load(
 ) -> Policy:
     """The policy that a bot's name, a policy file, a run folder or `package.module:factory` stands for.
 
+    A MaskablePPO model, its zip, and a torch module from features to logits are players too.
     `rules` are those of the table: by default, the ones recorded in a file, and else `classic`.
     With `overlooks`, the player misses a usable discard with that chance; it may be any object with `act`.
     """
     table = make_rules((rules_of(player) or "classic") if rules is None else rules, **options)
-    policy = player if _acts(player) else _named(cast(PathLike, player), table, seed)
-    return overlooking(cast(Policy, policy), table, overlooks, seed)
+    is_object = _acts(player) or is_model(player)
+    policy = _from_object(player, table) if is_object else _named(cast(PathLike, player), table, seed)
+    return overlooking(policy, table, overlooks, seed)
 
 
 def rules_of(player: Policy | PathLike) -> Rules | None:
     """The rules that a policy, a policy file or a run folder says that it plays."""
-    own = getattr(player, "rules", None) if _acts(player) else recorded_rules(cast(PathLike, player))
+    if is_model(player) and (recorded := rules_of_model(player)):
+        return recorded
+    is_object = _acts(player) or is_model(player)
+    own = getattr(player, "rules", None) if is_object else recorded_rules(cast(PathLike, player))
     return own if isinstance(own, Rules) else None
+
+
+def is_model(player: object) -> bool:
+    """Whether it is of torch or of Stable-Baselines3. Neither is imported: whoever has a model has done so."""
+    kinds = (("torch.nn", "Module"), ("stable_baselines3.common.base_class", "BaseAlgorithm"))
+    return any(isinstance(player, getattr(sys.modules.get(module), name, ())) for module, name in kinds)
+
+
+def _from_object(player: Any, rules: Rules) -> Policy:
+    if _acts(player):
+        return player
+    from trash_agents.conversion.live import live_player
+
+    live = live_player(player, rules)
+    _mention_other_rules(type(player).__name__, live.info.training_rules, rules)
+    return live
 
 
 def _acts(player: object) -> bool:
@@ -76,8 +100,14 @@ def _named(player: PathLike, table: Rules, seed: int | None) -> Policy:
 def policy_path(player: PathLike) -> Path | None:
     """The policy file that `player` names, or None if it is no path. A bot's name wins over a folder's."""
     if not isinstance(player, str | os.PathLike):
-        raise InputError(f"A player is named by text or a path, not by {type(player).__name__}.")
+        raise InputError(
+            f"A player is a name, a path, a model or has act(observations, masks); {type(player).__name__} is none."
+        )
     path = user_path(player)
+    # Stable-Baselines3 loads `model` from model.zip.
+    unclaimed = not (is_file(path) or is_file(path / POLICY_IN_RUN))
+    if unclaimed and is_file(zipped := Path(f"{path}.zip")) and not _is_name(player):
+        return zipped
     if not names_a_file(player, NAMES) or (FACTORY.fullmatch(str(player)) and not os.path.lexists(path)):
         return None
     if not os.path.isdir(path):  # noqa: PTH112 (pathlib's version raises on a long name)
@@ -89,9 +119,15 @@ def policy_path(player: PathLike) -> Path | None:
     return path / POLICY_IN_RUN
 
 
+def _is_name(player: PathLike) -> bool:
+    return isinstance(player, str) and canonical(player) in map(canonical, NAMES)
+
+
 def recorded_rules(player: PathLike) -> Rules | None:
     """The rules that a policy file or run folder plays."""
     path = policy_path(player)
+    if path is not None and is_zip(path):
+        return rules_in_zip(path)
     return None if path is None else _open(path).info.rules
 
 
@@ -109,18 +145,23 @@ def _open(path: Path) -> "PolicyFile | OnnxPolicy":
 
 
 def _from_file(path: Path, rules: Rules) -> Policy:
-    opened = _open(path)
+    opened = read_sb3_zip(path, rules) if (zipped := is_zip(path)) else _open(path)
     trained_on = opened.info.training_rules
     if trained_on.players != rules.players:
         raise InputError(
             f"{path}: the policy is for a table of {trained_on.players} players, and this one has "
             f"{rules.players}. Set players={trained_on.players}, or train one for this table."
         )
-    if rules not in (trained_on, opened.info.rules):
-        logging.getLogger(__name__).warning(
-            "%r was trained on %s, and plays %s here.", str(path), trained_on, rules
-        )
+    if zipped or rules != opened.info.rules:
+        _mention_other_rules(repr(str(path)), trained_on, rules)
     return policy_of(opened, rules) if isinstance(opened, PolicyFile) else opened
+
+
+def _mention_other_rules(name: str, trained_on: Rules, rules: Rules) -> None:
+    if trained_on != rules:
+        logging.getLogger(__name__).warning(
+            "%s was trained on %s, and plays %s here.", name, trained_on, rules
+        )
 
 
 def _from_factory(module: str, name: str, rules: Rules, seed: int | None) -> Policy:
@@ -141,8 +182,8 @@ def _from_factory(module: str, name: str, rules: Rules, seed: int | None) -> Pol
         raise InputError(
             f"{module}:{name} must be callable with at most `rules` and `seed`: {error}."
         ) from None
-    policy: Policy = factory(**arguments)
-    if not callable(getattr(policy, "act", None)):
+    policy = factory(**arguments)
+    if not (_acts(policy) or is_model(policy)):
         raise InputError(f"{module}:{name} must return an object with act(observations, masks).")
     let_other_processes_unpickle(type(policy))
-    return policy
+    return _from_object(policy, rules)

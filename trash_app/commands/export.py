@@ -23,6 +23,10 @@ def export(
             help="For .mjs: weaker levels, each with the share of games that counter is to win against it.",
         ),
     ] = None,
+    scaled_rewards_only: Annotated[
+        bool,
+        typer.Option("--scaled-rewards-only", help="The zip's VecNormalize left the observations alone."),
+    ] = False,
 ) -> None:
     """Write a policy as one JavaScript, safetensors or ONNX file."""
     import trash_agents
@@ -30,7 +34,9 @@ def export(
 
     show_notices()
     options = rule_options(assignments)
-    written = trash_agents.export(source, out, rules, levels=_shares(levels or []), **options)
+    written = trash_agents.export(
+        source, out, rules, levels=_shares(levels or []), scaled_rewards_only=scaled_rewards_only, **options
+    )
     for path in written:
         print(plain(f"Wrote {path} ({path.stat().st_size / 1000:,.0f} kB)."))
     if written[0].suffix.lower() == ".mjs":

@@ -58,12 +58,24 @@ OBSERVATION_VERSION = 0
 RULES_FILE = Format("rules file", 1)
 RECORD = Format("game record", 1)
 POSITION = Format("position", 1, added={"pile_size": None})
-POLICY = Format("policy file", 1, added={"trained_on": None})
+POLICY = Format("policy file", 1, added={"trained_on": None, "encoding": "raw"})
 VECTORS = Format("file of test vectors", 1)
-RECIPE = Format("recipe", 1, added={"lookahead.optimiser": "adam"})
+RECIPE = Format(
+    "recipe",
+    1,
+    added={
+        "lookahead.optimiser": "adam",
+        "ppo.policy": "mlp",
+        "ppo.encoding": "raw",
+        "ppo.reward": "outcome",
+        "ppo.skip_forced": False,
+        "ppo.mixed_layouts": False,
+    },
+)
 CHECKPOINT = Format("checkpoint", 1, added={"games/last_layout": 1, "learners/unpaid_luck": 0.0})
 RUN = Format("run folder", 1, added={"digests": None})
 SWEEP = Format("sweep", 1)
 SWEEP_RESULT = Format("sweep result", 1, added={"deals": 0})
 JSON_OUTPUT = Format("JSON output", 1)
+BENCHMARK = Format("benchmark result", 1)
 WEB_MATCH = Format("saved match", 1, added={"preset": None})

@@ -10,8 +10,7 @@ import numpy as np
 from trash_agents.export.deal_chances import is_tabled
 from trash_agents.export.policy_graph import PolicyGraph
 from trash_agents.export.samples import sample_positions
-from trash_agents.network.players import policy_of
-from trash_agents.network.policy_file import PolicyFile
+from trash_agents.network.players import NetworkPolicy
 from trash_env.errors import InputError
 from trash_env.support.versions import VECTORS
 
@@ -25,11 +24,11 @@ _TOLERANCE = 1e-3
 class Check:
     """Real positions, and what the source makes of them."""
 
-    def __init__(self, file: PolicyFile, policy: PolicyGraph) -> None:
-        self._rules, self._policy = file.info.rules, policy
+    def __init__(self, source: NetworkPolicy, policy: PolicyGraph) -> None:
+        self._rules, self._policy = source.rules, policy
         self._positions, seen, legal = zip(*sample_positions(self._rules, _CHECKED_POSITIONS, 0), strict=True)
         self.observations, self.masks = np.array(seen), np.array(legal)
-        logits = policy_of(file, self._rules).logits(self.observations, self.masks)
+        logits = source.logits(self.observations, self.masks)
         self._logits = np.where(self.masks, logits, -np.inf)
         # Where two actions are level, rounding decides, and another runtime may round otherwise.
         self._runner_up, best = np.sort(self._logits, axis=1)[:, -2:].T
@@ -42,10 +41,15 @@ class Check:
         outputs = dict(zip(self._policy.outputs, map(np.concatenate, zip(*parts, strict=True)), strict=True))
         return outputs | {"action": np.where(self.masks, outputs["logits"], -np.inf).argmax(axis=1)}
 
+    def has_the_moves(self, actions: Any) -> bool:
+        """Whether these are the source's actions, wherever its choice is clear."""
+        best = self._logits.argmax(axis=1)
+        return actions.shape == best.shape and bool((best == actions)[self._clear].all())
+
     def require_same(self, outputs: Mapping[str, Any], target: Path) -> None:
         legal = self.masks != 0
         close = np.allclose(self._logits[legal], outputs["logits"][legal], rtol=_TOLERANCE, atol=_TOLERANCE)
-        if not close or (self._logits.argmax(axis=1) != outputs["action"])[self._clear].any():
+        if not close or not self.has_the_moves(outputs["action"]):
             raise InputError(f"{target} was not written: it does not play as its source does.")
         allowed = _TOLERANCE * (1 if self._rules.players > 1 else 10)
         if self._policy.values and is_tabled(self._rules) and not self._errors(outputs).max() < allowed:

@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from trash_agents.calibration import calibrate_levels
+from trash_agents.conversion.sb3_zip import is_zip, read_sb3_zip
 from trash_agents.export import javascript
 from trash_agents.export.checks import NO_VALUES, Check
 from trash_agents.export.policy_graph import PolicyGraph, policy_graph
 from trash_agents.extras import require
-from trash_agents.loading import NAMES, is_onnx, policy_path
+from trash_agents.loading import NAMES, is_model, is_onnx, policy_path, rules_of
 from trash_agents.network.players import policy_of
 from trash_agents.network.policy_file import PolicyFile
 from trash_agents.network.shipped import hard_file, mention_stand_in
+from trash_env.encoding import ENCODINGS
 from trash_env.errors import InputError
 from trash_env.rules import PRESETS, RulesLike, make_rules
 from trash_env.support.file_sets import write_together
@@ -23,20 +25,25 @@ from trash_env.support.settings import canonical, choose
 
 
 def export(
-    source: PathLike,
+    source: Any,
     out: PathLike,
     rules: RulesLike | None = None,
     *,
     levels: Mapping[str, float] | None = None,
+    encoding: str | None = None,
+    scaled_rewards_only: bool = False,
     **options: Any,
 ) -> list[Path]:
     """Export a policy, and return the files written, `out` first.
 
     Args:
-        source: A run folder, a policy file, a MaskablePPO zip or `hard`.
+        source: A run folder, a policy file, `hard`, a MaskablePPO model or its zip; or, for `.onnx`, a
+            torch module from features to logits.
         out: A name that ends in `.safetensors`, `.onnx` or `.mjs`.
-        rules: The rules that `hard` is to play, or those that a zip was trained on.
+        rules: The rules that `hard`, a model or a zip is to play.
         levels: For `.mjs`: named levels, each with the share of games that `counter` is to win against it.
+        encoding: `"raw"` or `"ranks"`, for a module that would take inputs of either width.
+        scaled_rewards_only: Says that the model's `VecNormalize` left the observations alone.
         **options: Options of the rules.
     """
     target = user_path(out)
@@ -45,7 +52,20 @@ def export(
         raise InputError(f"{out}: the name must end in .mjs, .safetensors or .onnx.")
     if levels and suffix != ".mjs":
         raise InputError(f"{out}: only a .mjs file holds levels. In Python, give `load` an `overlooks`.")
-    file = _read(source, rules, options)
+    if is_model(source):
+        from trash_agents.conversion.live import live_player
+        from trash_agents.export.models import converted, write_traced
+
+        played = make_rules(rules or rules_of(source) or "classic", **options)
+        live = live_player(source, played, encoding, scaled_rewards_only)
+        if (file := converted(source, live, target)) is None:
+            return write_traced(source, live, target)
+    else:
+        file = _read(source, rules, options, scaled_rewards_only)
+        if encoding is not None and choose(encoding, ENCODINGS, "encoding") != file.info.encoding:
+            raise InputError(
+                f"{source} works on the encoding {file.info.encoding!r}, which cannot be changed."
+            )
     if suffix == ".safetensors":
         file.write(target)
         return [target]
@@ -61,8 +81,15 @@ def export(
     return _write_javascript(file, policy, target, overlooks, _file_name(rules))
 
 
-def _read(source: PathLike, rules: RulesLike | None, options: dict[str, Any]) -> PolicyFile:
+def _read(
+    source: PathLike, rules: RulesLike | None, options: dict[str, Any], rewards_only: bool
+) -> PolicyFile:
     path = policy_path(source)
+    if path is not None and is_zip(path):
+        played = make_rules(rules or rules_of(source) or "classic", **options)
+        return read_sb3_zip(path, played, scaled_rewards_only=rewards_only)
+    if rewards_only:
+        raise InputError(f"{source} is no MaskablePPO zip, so leave out --scaled-rewards-only.")
     if path is None:
         if (name := choose(source, NAMES, "player")) != "hard":
             raise InputError(
@@ -73,11 +100,6 @@ def _read(source: PathLike, rules: RulesLike | None, options: dict[str, Any]) ->
         return hard_file(table).playing(table)
     if is_onnx(path):
         raise InputError(f"{source} is already exported. Export from its run folder or safetensors file.")
-    if path.suffix.lower() == ".zip":
-        require("train", "Reading a MaskablePPO zip")
-        from trash_agents.export.sb3_weights import read_sb3_zip
-
-        return read_sb3_zip(path, make_rules(rules or "classic", **options))
     file = PolicyFile.read(path)
     if make_rules(rules or file.info.rules, **options) != file.info.rules:
         raise InputError(f"{source} plays {file.info.rules}; an export cannot change its rules.")
@@ -96,7 +118,10 @@ def _write_onnx(file: PolicyFile, policy: PolicyGraph, target: Path) -> list[Pat
     from trash_agents.export.onnx_model import onnx_bytes
     from trash_agents.network.onnx_player import OnnxPolicy
 
-    check, exported = Check(file, policy), OnnxPolicy(onnx_bytes(policy), str(target))
+    check, exported = (
+        Check(policy_of(file, file.info.rules), policy),
+        OnnxPolicy(onnx_bytes(policy), str(target)),
+    )
     outputs = {
         name: exported.output(name, check.observations, check.masks) for name in ("action", *policy.outputs)
     }
@@ -110,7 +135,7 @@ def _write_javascript(
 ) -> list[Path]:
     """Check the graph, as the module stores it, against its source, then write the module and its types."""
     javascript.shorten_constants(policy)
-    check = Check(file, policy)
+    check = Check(policy_of(file, file.info.rules), policy)
     outputs = check.graph_outputs()
     check.require_same(outputs, target)
     module = javascript.module_bytes(policy, check.judged_by(outputs), levels, rules_file)

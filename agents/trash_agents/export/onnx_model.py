@@ -15,10 +15,14 @@ from trash_env.indexes import N_ACTIONS
 OPSET, IR_VERSION = 15, 8
 ILLEGAL_LOGIT = -1e30
 VALUES_KEY = "trash_env_values"
+TRACED_INPUTS, TRACED_OUTPUT = ("features", "mask"), "scores"
 
 
-def onnx_bytes(policy: PolicyGraph, judged_by: str = "") -> bytes:
-    """`judged_by` says where the values come from, or that there are none."""
+def onnx_bytes(policy: PolicyGraph, judged_by: str = "", traced: bytes | None = None) -> bytes:
+    """`judged_by` says where the values come from, or that there are none.
+
+    With `traced`, a torch module's ONNX model, the graph's `logits` are only that model's input.
+    """
     writer = _Writer()
     observations = writer.add("Cast", [INPUT], "observation_as_float", to=TensorProto.FLOAT)
     for name, array in policy.graph.constants.items():
@@ -28,7 +32,10 @@ def onnx_bytes(policy: PolicyGraph, judged_by: str = "") -> bytes:
         writer.translate(name, step._replace(inputs=inputs))
     legal = writer.add("Cast", ["action_mask"], "legal", to=TensorProto.BOOL)
     illegal = writer.constant(ILLEGAL_LOGIT, np.float32)
-    writer.add("Where", [legal, policy.outputs["logits"].name, illegal], "logits")
+    logits = policy.outputs["logits"].name
+    if traced is not None:
+        logits = writer.splice(traced, [observations if logits == INPUT else logits, legal])
+    writer.add("Where", [legal, logits, illegal], "logits")
     writer.add("ArgMax", ["logits"], "action", axis=1, keepdims=0)
 
     width = observation_size(policy.info.rules.players)
@@ -66,6 +73,17 @@ class _Writer:
         name = f"argument_{len(self.constants)}"
         self.constants.append(numpy_helper.from_array(np.array(value, dtype), name))
         return name
+
+    def splice(self, traced: bytes, inputs: list[str]) -> str:
+        """Add another model's steps, on these inputs, and return its output."""
+        model = onnx.load_from_string(traced)
+        helper.strip_doc_string(model)  # which hold the paths of the user's source files
+        inner = onnx.compose.add_prefix_graph(model.graph, "module/")
+        for ours, theirs in zip(inputs, TRACED_INPUTS, strict=True):
+            self.add("Identity", [ours], f"module/{theirs}")
+        self.nodes += inner.node
+        self.constants += inner.initializer
+        return self.add("Cast", [f"module/{TRACED_OUTPUT}"], "module_logits", to=TensorProto.FLOAT)
 
     def translate(self, name: str, step: Step) -> None:
         """One step in the form of opset 15, where some arguments are inputs and others attributes."""

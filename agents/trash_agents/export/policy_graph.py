@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 from trash_agents.export.graph import Graph, Node
 from trash_agents.export.graph_features import graph_features
+from trash_agents.export.graph_ranks import graph_inputs, graph_ranks
 from trash_agents.export.graph_values import graph_turns_left, graph_winning_chance
 from trash_agents.network.features import FeatureSpec
 from trash_agents.network.models import LookaheadNetwork, Mlp
 from trash_agents.network.players import LookaheadPolicy
 from trash_agents.network.policy_file import PolicyFile, PolicyInfo
+from trash_agents.network.rank_network import RankNetwork
 from trash_agents.network.values import NetworkValues
 
 
@@ -43,7 +45,12 @@ def graph_logits(observations: Node, file: PolicyFile) -> Node:
     """Rows by actions, from raw observations. Each architecture has its branch here, and nowhere else."""
     graph, info = observations.graph, file.info
     if info.architecture == "mlp":
-        return Mlp(graph, file.weights).logits(observations, info.activation)
+        inputs = graph_inputs(observations, info.ranks(info.rules) if info.encoding == "ranks" else None)
+        return Mlp(graph, file.weights).logits(inputs, info.activation)
+    if info.architecture == "rank":
+        ranks = RankNetwork(graph, file.weights, info.rules.players)
+        blocks, rest = graph_ranks(observations, info.ranks(info.rules))
+        return ranks.logits(blocks, ranks.summary(blocks, rest), info.activation)
     network = LookaheadNetwork(graph, file.weights, info.rules)
     seats, slots = graph_features(observations, FeatureSpec.of(info.rules, info.training_rules))
     return network.logits(seats[:, 0], network.trunk(seats)[:, 0], slots)

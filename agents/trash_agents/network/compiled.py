@@ -31,7 +31,7 @@ class CompiledMlp:
         self._layers = [_layer(weights, f"layer{index}") for index in range(len(weights) // 2)]
         self._tanh = activation == "tanh"
 
-    def logits(self, observations: Int8s) -> Floats:
+    def logits(self, observations: Int8s | Floats) -> Floats:
         logits = np.empty((len(observations), N_ACTIONS), np.float32)
         for start in range(0, len(logits), _MLP_ROWS):
             part = observations[start : start + _MLP_ROWS]

@@ -1,10 +1,9 @@
-"""The two architectures: a plain MLP, and the lookahead network, whose weights all seats and ranks share."""
+"""Two architectures: a plain MLP, and the lookahead network, whose weights all seats and ranks share."""
 
 from itertools import pairwise
 
 from trash_agents.network.features import HAS_WON, FeatureSpec
 from trash_agents.network.ops import Layers, Ops, Tensor, Weights, layer_shapes
-from trash_env.core.observation import observation_size
 from trash_env.indexes import N_ACTIONS
 from trash_env.rules import Rules
 
@@ -17,8 +16,8 @@ class Mlp(Layers):
     """Observation to logits, as Stable-Baselines3 trains it."""
 
     @staticmethod
-    def shapes(players: int, hidden: tuple[int, ...]) -> dict[str, tuple[int, ...]]:
-        widths = (observation_size(players), *hidden, N_ACTIONS)
+    def shapes(inputs: int, hidden: tuple[int, ...]) -> dict[str, tuple[int, ...]]:
+        widths = (inputs, *hidden, N_ACTIONS)
         return layer_shapes({f"layer{index}": size for index, size in enumerate(pairwise(widths))})
 
     def logits(self, observations: Tensor, activation: str) -> Tensor:

@@ -5,6 +5,7 @@ from abc import abstractmethod
 import numpy as np
 
 from trash_agents.network.compiled import CompiledLookahead, CompiledMlp
+from trash_agents.network.compiled_ranks import CompiledRanks
 from trash_agents.network.features import FeatureSpec
 from trash_agents.network.policy_file import PolicyFile
 from trash_env.indexes import FIRST_SLOT, N_ACTIONS
@@ -59,7 +60,26 @@ class LookaheadPolicy(NetworkPolicy):
         return self._network.outlooks(observations)
 
 
-def policy_of(file: PolicyFile, rules: Rules) -> MlpPolicy | LookaheadPolicy:
+class RanksPolicy(NetworkPolicy):
+    """An MLP or a rank network on the `ranks` encoding."""
+
+    def __init__(self, file: PolicyFile, rules: Rules) -> None:
+        super().__init__(rules)
+        self.file, info = file, file.info
+        self._encoding = info.ranks(rules)
+        self._network = (
+            CompiledMlp(file.weights, info.activation).logits
+            if info.architecture == "mlp"
+            else CompiledRanks(file.weights, self._encoding, info.activation)
+        )
+
+    def logits(self, observations: Int8s, masks: Int8s) -> Floats:
+        return self._network(self._encoding.encode(observations))
+
+
+def policy_of(file: PolicyFile, rules: Rules) -> MlpPolicy | LookaheadPolicy | RanksPolicy:
+    if file.info.encoding == "ranks":
+        return RanksPolicy(file, rules)
     return MlpPolicy(file, rules) if file.info.architecture == "mlp" else LookaheadPolicy(file, rules)
 
 

@@ -13,6 +13,9 @@ from safetensors import SafetensorError
 
 from trash_agents.network.features import FeatureSpec
 from trash_agents.network.models import LookaheadNetwork, Mlp
+from trash_agents.network.rank_network import RankNetwork
+from trash_env.core.observation import observation_size
+from trash_env.encoding import RankEncoding
 from trash_env.errors import InputError
 from trash_env.formats.record import InlineRules
 from trash_env.rules import Rules
@@ -27,6 +30,8 @@ CHECKSUM_KEY = "trash_env_crc32"
 MAX_POLICY_BYTES = 600_000_000
 MAX_WIDTH = 4096
 MAX_LAYERS = 8
+DEFAULT_ACTIVATIONS: dict[str, Literal["relu", "tanh"]] = {"mlp": "tanh", "rank": "relu"}
+"""Of MaskablePPO's MlpPolicy, and of RankPolicy."""
 
 Width = Annotated[Count, Field(ge=1, le=MAX_WIDTH)]
 Hidden = Annotated[tuple[Width, ...], Field(max_length=MAX_LAYERS)]
@@ -40,17 +45,24 @@ class PolicyInfo(Settings):
     """The rules that it plays."""
     trained_on: InlineRules | None = None
     """The rules that it was trained on, if they are others. See `training_rules`."""
-    architecture: Literal["lookahead", "mlp"]
+    architecture: Literal["lookahead", "mlp", "rank", "module"]
+    """A `module` is a user's own network, which only an ONNX file can hold."""
+    encoding: Literal["raw", "ranks"] = "raw"
+    """What the network works on. The policy itself is always given raw observations."""
     hidden: Hidden
-    """The MLP's layers, or the lookahead network's one width."""
+    """The layers of an MLP or a rank network, or the lookahead network's one width."""
     activation: Literal["relu", "tanh"] = "relu"
     training: dict[str, Any] = Field(default_factory=dict)
     """How it was trained. For people: nothing reads it."""
 
     @model_validator(mode="after")
-    def _one_width(self) -> Self:
+    def _fits_the_architecture(self) -> Self:
         if self.architecture == "lookahead" and len(self.hidden) != 1:
             raise InputError("hidden: a lookahead network has one width.")
+        if self.architecture == "rank" and not self.hidden:
+            raise InputError("hidden: a rank network needs a width.")
+        if (self.architecture, self.encoding) in (("lookahead", "ranks"), ("rank", "raw")):
+            raise InputError(f"encoding: a {self.architecture} network cannot work on {self.encoding!r}.")
         return self
 
     @model_validator(mode="after")
@@ -62,7 +74,7 @@ class PolicyInfo(Settings):
     @model_serializer(mode="wrap")
     def _leave_out_unset(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
         """A file that needs no newer key stays readable by release 1."""
-        return {key: value for key, value in dump(self).items() if value is not None}
+        return POLICY.oldest_form(dump(self))
 
     @property
     def training_rules(self) -> Rules:
@@ -89,9 +101,19 @@ class PolicyInfo(Settings):
     def to_metadata(self) -> dict[str, str]:
         return {METADATA_KEY: self.model_dump_json()}
 
+    def ranks(self, rules: Rules) -> RankEncoding:
+        """The `ranks` encoding of a game under `rules`, as wide as the one that it was trained on."""
+        return RankEncoding.of(rules)._replace(copies=self.training_rules.copies[0])
+
     def shapes(self) -> dict[str, tuple[int, ...]]:
+        if self.architecture == "module":
+            raise InputError("only an ONNX file can hold a torch module.")
+        if self.architecture == "rank":
+            return RankNetwork.shapes(self.ranks(self.rules), self.hidden)
         if self.architecture == "mlp":
-            return Mlp.shapes(self.rules.players, self.hidden)
+            raw = self.encoding == "raw"
+            inputs = observation_size(self.rules.players) if raw else self.ranks(self.rules).width
+            return Mlp.shapes(inputs, self.hidden)
         return LookaheadNetwork.shapes(FeatureSpec.of(self.rules, self.training_rules), self.hidden[0])
 
 

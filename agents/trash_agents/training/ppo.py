@@ -9,11 +9,13 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
-from trash_agents.export.sb3_weights import mlp_weights
+from trash_agents.conversion.sb3_weights import actor_weights
 from trash_agents.loading import load
-from trash_agents.network.players import MlpPolicy
-from trash_agents.network.policy_file import PolicyFile, PolicyInfo
-from trash_agents.training.recipe import SELF, Recipe
+from trash_agents.network.players import NetworkPolicy, policy_of
+from trash_agents.network.policy_file import PolicyFile
+from trash_agents.sb3 import RankPolicy, VecEnv
+from trash_agents.sb3.vec_env import learners_of
+from trash_agents.training.recipe import SELF, Recipe, ppo_info
 from trash_agents.training.trainer import (
     Tensors,
     game_tensors,
@@ -24,14 +26,12 @@ from trash_agents.training.trainer import (
     restore_learning,
     under,
 )
-from trash_agents.training.vec_env import TrashVecEnv
-from trash_env.opponents.learners import Learners
-from trash_env.opponents.task import make_task
+from trash_env.core.seeds import game_seeds
 from trash_env.rules import make_rules
 from trash_env.support.arrays import Floats
 from trash_env.support.settings import canonical
 
-# Most entries of an observation lie between 0 and 4.
+# Most entries of a raw observation lie between 0 and 4.
 _INPUT_SCALE = 0.25
 
 
@@ -48,28 +48,21 @@ class PpoTrainer:
         self.rules, self.settings, self.seed = recipe.rules, recipe.ppo, recipe.seed
         settings = self.settings
         self.steps_per_update = settings.games * settings.horizon
-        self.info = PolicyInfo(
-            rules=self.rules, architecture="mlp", hidden=settings.hidden, activation="tanh"
-        )
+        self.info = ppo_info(recipe)
 
         # Each name fills as many places as there are frozen copies, so that all names are met equally often.
         names = [name for name in recipe.opponents for _ in range(settings.frozen_copies)]
         self._frozen = [place for place, name in enumerate(names) if canonical(name) == SELF]
         players = {name: load(name, self.rules, self.seed) for name in names if canonical(name) != SELF}
-        episode = (
-            make_rules(self.rules, shrink=False, rounds_to_win=None) if settings.one_round else self.rules
-        )
-        self.learners = Learners(settings.games, make_task(episode, illegal="raise"), [])
-        if settings.one_round and self.rules.shrink:
-            self.learners.fix_layouts_by_game()
+        envs = _envs(recipe)
+        self.learners = learners_of(envs)
+        scaling = {"features_extractor_class": _Scaled} if settings.encoding == "raw" else {}
 
         self._learning_rate = settings.learning_rate
         self._seed_generators(0, 0)
         self.model = MaskablePPO(
-            "MlpPolicy",
-            TrashVecEnv(
-                self.learners, int(np.random.SeedSequence(self.seed).generate_state(1, np.uint64)[0])
-            ),
+            RankPolicy if settings.policy == "rank" else "MlpPolicy",
+            envs,
             learning_rate=lambda _: self._learning_rate,
             n_steps=settings.horizon,
             batch_size=settings.batch_size,
@@ -78,7 +71,7 @@ class PpoTrainer:
             gae_lambda=settings.gae_lambda,
             clip_range=settings.clip_range,
             ent_coef=settings.entropy,
-            policy_kwargs={"net_arch": list(settings.hidden), "features_extractor_class": _Scaled},
+            policy_kwargs={"net_arch": list(settings.hidden), **scaling},
             device=pick_device(recipe.device),
         )
         self.model.set_logger(Logger(None, []))
@@ -99,8 +92,9 @@ class PpoTrainer:
         return {name: float(logged[f"train/{name}"]) for name in names}
 
     def weights(self) -> dict[str, Floats]:
-        weights = mlp_weights(self.model.policy.state_dict())
-        weights["layer0.weight"] *= _INPUT_SCALE
+        weights = actor_weights(self.model.policy.state_dict(), self.settings.policy)
+        if self.settings.encoding == "raw":
+            weights["layer0.weight"] *= _INPUT_SCALE
         return weights
 
     def checkpoint(self) -> Tensors:
@@ -127,11 +121,32 @@ class PpoTrainer:
             self.model._last_obs = saved["ppo/observations"]
             self.model._last_episode_starts = saved["ppo/episode_starts"]
 
-    def _as_opponent(self, weights: dict[str, Floats]) -> MlpPolicy:
-        return MlpPolicy(PolicyFile(self.info, weights), self.rules)
+    def _as_opponent(self, weights: dict[str, Floats]) -> NetworkPolicy:
+        return policy_of(PolicyFile(self.info, weights), self.rules)
 
     def _seed_generators(self, *labels: int) -> None:
         """Stable-Baselines3 draws from the global generators."""
         seed = int(np.random.SeedSequence([self.seed, *labels]).generate_state(1)[0])
         np.random.seed(seed)
         torch.manual_seed(seed)
+
+
+def _envs(recipe: Recipe) -> VecEnv:
+    """The learner's games. The trainer seats their opponents."""
+    settings, rules = recipe.ppo, recipe.rules
+    of_any_size = settings.one_round and rules.shrink
+    envs = VecEnv(
+        settings.games,
+        make_rules(rules, shrink=False, rounds_to_win=None) if settings.one_round else rules,
+        illegal="raise",
+        encoding=settings.encoding,
+        reward=settings.reward,
+        skip_forced=settings.skip_forced,
+        mixed_layouts=of_any_size and settings.mixed_layouts,
+    )
+    if of_any_size and not settings.mixed_layouts:
+        learners_of(envs).fix_layouts_by_game()
+    # Not seed + i, under which runs with neighbouring seeds would share most of their games.
+    first = int(np.random.SeedSequence(recipe.seed).generate_state(1, np.uint64)[0])
+    envs.seed(game_seeds(first, settings.games).tolist())
+    return envs

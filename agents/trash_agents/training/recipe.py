@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from trash_agents.network.policy_file import Hidden, Width
+from trash_agents.network.policy_file import DEFAULT_ACTIVATIONS, Hidden, PolicyInfo, Width
 from trash_env.errors import InputError
 from trash_env.formats.record import Seed
 from trash_env.opponents.seating import MAX_POLICIES
@@ -60,12 +60,20 @@ class Lookahead(Settings):
 class Ppo(Settings):
     """Settings of trainer = "ppo" (MaskablePPO). A step is one decision of the learner."""
 
+    policy: Literal["mlp", "rank"] = _setting("mlp", '"mlp", or "rank": one scorer shared by all slots.')
+    encoding: Literal["raw", "ranks"] = _setting("raw", '"raw" or "ranks", which the rank policy needs.')
+    reward: Literal["outcome", "luck_free", "regret"] = _setting(
+        "outcome", '"outcome"; or "luck_free" or "regret", which use the oracle.'
+    )
+    skip_forced: bool = _setting(False, "Ask the learner only where it has a choice.")
     games: Count = _setting(1024, "Games played side by side.", ge=1, le=2**16)
     horizon: Count = _setting(32, "Steps of each game between updates.", ge=2, le=256)
     batch_size: Count = _setting(4096, "Steps in one gradient step.", ge=2, le=MAX_SAMPLES_IN_MEMORY)
     epochs: Count = _setting(2, "Passes over each rollout.", ge=1, le=1000)
     learning_rate: float = _setting(2e-3, "At its peak; it falls to zero at the end.", gt=0)
-    hidden: Annotated[Hidden, BeforeValidator(_as_list)] = _setting((64, 64), "Units in each hidden layer.")
+    hidden: Annotated[Hidden, BeforeValidator(_as_list)] = _setting(
+        (64, 64), "Units in each hidden layer. The rank policy's last is its scorer's."
+    )
     gamma: float = _setting(1.0, "The discount.", ge=0, le=1)
     gae_lambda: float = _setting(0.8, "The lambda of generalised advantage estimation.", ge=0, le=1)
     clip_range: float = _setting(0.2, "How far one update may move the policy.", gt=0)
@@ -73,8 +81,17 @@ class Ppo(Settings):
     one_round: bool = _setting(
         True, "An episode is one round, of any size: a far clearer signal than a match."
     )
+    mixed_layouts: bool = _setting(False, "Each such round draws its size; else each game keeps one size.")
     frozen_copies: Count = _setting(3, 'How many past copies the opponent "self" stands for.', ge=1, le=32)
     freeze_every: Count = _setting(5, "Updates between two frozen copies.", ge=1)
+
+    @model_validator(mode="after")
+    def _fits_the_policy(self) -> Self:
+        if self.policy == "rank" and self.encoding != "ranks":
+            raise InputError('policy = "rank" needs encoding = "ranks". For "raw", set policy = "mlp" too.')
+        if self.policy == "rank" and not self.hidden:
+            raise InputError('policy = "rank" needs a width in hidden. For none, set policy = "mlp" too.')
+        return self
 
 
 class Progress(Settings):
@@ -130,6 +147,19 @@ _SECTIONS: dict[str, type[Settings]] = {
     "progress": Progress,
 }
 _RULE_KEYS = ("preset", "version", *Rules.model_fields)
+
+
+def ppo_info(recipe: Recipe) -> PolicyInfo:
+    """What the policy file of a PPO run will say."""
+    ppo = recipe.ppo
+    activation = DEFAULT_ACTIVATIONS[ppo.policy]
+    return PolicyInfo(
+        rules=recipe.rules,
+        architecture=ppo.policy,
+        encoding=ppo.encoding,
+        hidden=ppo.hidden,
+        activation=activation,
+    )
 
 
 def shipped_names(folder: Path = SHIPPED) -> list[str]:

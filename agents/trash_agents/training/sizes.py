@@ -6,11 +6,12 @@ import os
 from pathlib import Path
 
 from trash_agents.network.features import FeatureSpec
-from trash_agents.network.models import LookaheadNetwork, Mlp
+from trash_agents.network.models import LookaheadNetwork
 from trash_agents.network.policy_file import MAX_POLICY_BYTES
-from trash_agents.training.recipe import SELF, Recipe
+from trash_agents.training.recipe import SELF, Recipe, ppo_info
 from trash_env.core.observation import observation_size
 from trash_env.core.state import STATE
+from trash_env.encoding import RankEncoding
 from trash_env.errors import InputError
 from trash_env.indexes import N_ACTIONS
 from trash_env.support.settings import canonical
@@ -38,7 +39,7 @@ def refuse_if_too_large(recipe: Recipe, *, on_this_machine: bool = True) -> None
 def checkpoint_bytes(recipe: Recipe) -> int:
     """A little more than the checkpoint takes."""
     games = getattr(recipe, recipe.trainer).games
-    a_game = STATE.itemsize + observation_size(recipe.rules.players) + 64
+    a_game = STATE.itemsize + _observation_bytes(recipe) + 64
     # Adam keeps two moments for each parameter, and PPO has a value network as large as its policy.
     copies = 3 * 2 + _frozen_copies(recipe) if recipe.trainer == "ppo" else 3
     return _HEADER + games * a_game + copies * _policy_parameters(recipe) * _FLOAT
@@ -55,7 +56,9 @@ def least_memory(recipe: Recipe) -> int:
         activations = players * (spec.seat_width + 3 * recipe.lookahead.width)
     on_a_gpu = canonical(recipe.device).startswith("cuda")
     batch = 0 if on_a_gpu else min(settings.batch_size, steps) * activations * _FLOAT
-    return 2 * checkpoint_bytes(recipe) + steps * (observation + (N_ACTIONS + 4) * _FLOAT) + batch
+    return (
+        2 * checkpoint_bytes(recipe) + steps * (_observation_bytes(recipe) + (N_ACTIONS + 4) * _FLOAT) + batch
+    )
 
 
 def machine_memory() -> float:
@@ -74,10 +77,16 @@ def machine_memory() -> float:
 
 def _policy_parameters(recipe: Recipe) -> int:
     if recipe.trainer == "ppo":
-        shapes = Mlp.shapes(recipe.rules.players, recipe.ppo.hidden)
+        shapes = ppo_info(recipe).shapes()
     else:
         shapes = LookaheadNetwork.shapes(FeatureSpec.of(recipe.rules, recipe.rules), recipe.lookahead.width)
     return sum(map(math.prod, shapes.values()))
+
+
+def _observation_bytes(recipe: Recipe) -> int:
+    if recipe.trainer == "ppo" and recipe.ppo.encoding == "ranks":
+        return RankEncoding.of(recipe.rules).width * _FLOAT
+    return observation_size(recipe.rules.players)
 
 
 def _frozen_copies(recipe: Recipe) -> int:

@@ -1,0 +1,77 @@
+"""What a player's moves give away over whole games, by a value function. No luck is measured, so it is quick."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from trash_agents.evaluation.tally import Interval, Tally
+from trash_agents.loading import load
+from trash_agents.solver import ExactValues
+from trash_env.core.dealing import start_games
+from trash_env.core.games import phases
+from trash_env.core.seeds import game_seeds
+from trash_env.core.state import new_states
+from trash_env.core.values import ValueFunction
+from trash_env.indexes import OVER
+from trash_env.opponents.rewards import POINTS, regrets
+from trash_env.opponents.seating import CALLER, NO_ACTION, decisions_in, play_policies
+from trash_env.policy import Policy, ask, is_built_in
+from trash_env.rules import Rules
+from trash_env.support.arrays import Doubles
+
+
+BATCH = 1000
+# The largest loss in one match from a fault too rare to have shown up: see `Tally.open_interval`.
+_SURPRISE = POINTS / 4
+
+
+class GivenAway(NamedTuple):
+    points: float
+    """In a match, on average."""
+    ci95: Interval
+
+    @property
+    def margin(self) -> float:
+        """The longer arm of the interval."""
+        return max(self.points - self.ci95[0], self.ci95[1] - self.points)
+
+
+def given_away(
+    player: Policy,
+    opponent: str,
+    rules: Rules,
+    matches: int,
+    seed: int,
+    progress: Callable[[float], None] = lambda _: None,
+) -> GivenAway:
+    """By exact values, in a solved game for two. `matches` is a multiple of BATCH.
+
+    A batch counts as one sample, so the interval also holds for a player that tosses one coin a call.
+    """
+    values, rival, tally = ExactValues(rules), load(opponent, rules), Tally()
+    for start in range(0, matches, BATCH):
+        totals = regret_by_game(player, rival, rules, values, seed, range(start, start + BATCH))
+        tally.add(totals.mean(keepdims=True))
+        progress((start + BATCH) / matches)
+    return GivenAway(tally.mean, tally.open_interval(_SURPRISE / BATCH, (0.0, max(POINTS, 2 * tally.mean))))
+
+
+def regret_by_game(
+    player: Policy, opponent: Policy, rules: Rules, values: ValueFunction, seed: int, games: range
+) -> Doubles:
+    """The sum of the player's regrets in each of these games of `seed`. Game i seats it at i modulo the seats."""
+    states = new_states(len(games), rules)
+    start_games(states, rules, game_seeds(seed, len(games), games.start))
+    seats = np.array(games)[:, None] % rules.players
+    seating = np.where(np.arange(rules.players) == seats, CALLER, 0).astype(np.int8)
+    totals, actions = np.zeros(len(games)), np.full(len(games), NO_ACTION)
+    while True:
+        play_policies(states, seating, [opponent], ["the opponent"], actions, skip_forced=is_built_in(player))
+        waiting = np.flatnonzero(phases(states) != OVER)
+        if not len(waiting):
+            return totals
+        seen, masks, legal, noise = decisions_in(states, waiting, rules.players)
+        actions = np.full(len(games), NO_ACTION)
+        actions[waiting] = ask(player, seen, masks, legal, noise, "the player")
+        totals[waiting] += regrets(states[waiting], legal, actions[waiting], values, rules.players)

@@ -1,0 +1,93 @@
+"""A callback that logs how far a model is from perfect play."""
+
+from typing import NamedTuple
+
+from stable_baselines3.common.callbacks import BaseCallback
+
+from trash_agents.conversion.spaces import rules_of_model
+from trash_agents.evaluation.regret import regret_by_game
+from trash_agents.evaluation.tally import Z
+from trash_agents.oracle import Values, value_function
+from trash_env.errors import InputError
+from trash_env.policy import Policy, find_policy
+from trash_env.rules import Rules, RulesLike, make_rules
+from trash_env.support.files import PathLike
+from trash_env.support.settings import count_between
+
+# The same deals every time, so that two points differ by less luck than their margins say.
+_SEED = 0
+
+
+class Regret(NamedTuple):
+    steps: int
+    regret: float
+    """In a game, on average: points, or a lone player's turns."""
+    margin: float
+    """Of its 95% interval, by the normal approximation."""
+
+
+class RegretCallback(BaseCallback):
+    """Logs `eval/regret`: what the model's best moves give away in a game, by the oracle. Zero is perfect.
+
+    It measures before the first update, then every `every` steps, and at the end, and keeps a `history`. It
+    plays games of its own, so it changes nothing in the training and works under any reward.
+
+    Args:
+        every: Steps between two measurements.
+        games: For each measurement.
+        rules: Of those games; by default the env's.
+        opponent: Who fills the other seats in them.
+        values: As for the environments: exact where the game is solved, and else from the network of `hard`.
+        verbose: 1 also prints each measurement.
+    """
+
+    def __init__(
+        self,
+        every: int = 200_000,
+        games: int = 500,
+        *,
+        rules: RulesLike | None = None,
+        opponent: Policy | PathLike = "counter",
+        values: Values | None = None,
+        verbose: int = 0,
+    ) -> None:
+        super().__init__(verbose)
+        self.every = count_between(every, 1, 2**62, "every")
+        self.games = count_between(games, 30, 10**6, "games")
+        self.history: list[Regret] = []
+        self._asked = None if rules is None else make_rules(rules), opponent, values
+
+    def _on_training_start(self) -> None:
+        rules, opponent, values = self._asked
+        self._rules = rules or self._rules_of_env()
+        self._opponent, self._values = find_policy(opponent, self._rules), value_function(self._rules, values)
+        self._measure()
+
+    def _on_rollout_start(self) -> None:
+        if self.model.num_timesteps - self.history[-1].steps >= self.every:
+            self._measure()
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _on_training_end(self) -> None:
+        if self.model.num_timesteps != self.history[-1].steps:
+            self._measure()
+
+    def _rules_of_env(self) -> Rules:
+        found = self.training_env.get_attr("rules", 0)[0] if self.training_env.has_attr("rules") else None
+        if not isinstance(rules := found or rules_of_model(self.model), Rules):
+            raise InputError("RegretCallback cannot find the rules of this env. Give it rules=.")
+        return rules
+
+    def _measure(self) -> None:
+        player, steps = find_policy(self.model, self._rules), self.model.num_timesteps
+        totals = regret_by_game(player, self._opponent, self._rules, self._values, _SEED, range(self.games))
+        point = Regret(steps, float(totals.mean()), float(Z * totals.std(ddof=1) / self.games**0.5))
+        self.history.append(point)
+        self.logger.record("eval/regret", point.regret)
+        self.logger.record("eval/regret_margin", point.margin)
+        self.logger.record("time/total_timesteps", steps, exclude="tensorboard")
+        self.logger.dump(steps)
+        if self.verbose:
+            print(f"{steps:>12,} steps: regret {point.regret:.3f} ± {point.margin:.3f}")
