@@ -34,7 +34,9 @@ class Step(NamedTuple):
     """Fresh arrays with a row for each game. Where `done`, the first three describe the next game."""
 
     observation: NDArray[Any]
+    """What the player to move sees."""
     action_mask: Int8s
+    """Games by 12 actions: 1 where the action is legal."""
     seat: Int8s
     """Who is to move, and so whose observation and mask these are."""
     rewards: Floats

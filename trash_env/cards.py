@@ -31,7 +31,9 @@ class Card(NamedTuple):
     """A face-up card. The suit is for show only."""
 
     rank: str
+    """"A", "2" to "10", "J", "Q", "K" or "JOKER"."""
     suit: str
+    """"spades", "hearts", "clubs" or "diamonds"."""
 
 
 def card_from_byte(card: int) -> Card:

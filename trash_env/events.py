@@ -34,8 +34,11 @@ class Event:
     """One thing that everybody saw. docs/game.md lists the kinds."""
 
     kind: str
+    """Such as "draw", "place" or "round_over"."""
     seat: int | None = None
+    """Whom it concerns."""
     card: Card | None = None
+    """The card that moved or was seen."""
     slot: int | None = None
     """From 1."""
 

@@ -65,12 +65,21 @@ class Snapshot:
 class Game:
     """A game of Trash. Moves 0 to 11 are the environments' actions; forced steps are moves too.
 
-    `options` are those of `reset`, and other keywords are options of the rules.
+    Args:
+        rules: A preset's name, a TOML file, a dict of options or `Rules`.
+        seed: Fixes every deal. By default a fresh one.
+        options: The first round's `deck`, `sizes` and `first`, as for an environment's `reset`.
+        names: One for each seat.
+        max_turns: A round that nobody has finished after this many turns truncates the game.
+        **rule_options: Options of the rules, such as `players=3`.
     """
 
     DRAW = DRAW
+    """Draw from the stock."""
     TAKE = TAKE
+    """Take the top discard."""
     DISCARD = DISCARD_MOVE
+    """Discard the card in hand."""
     CONTINUE = CONTINUE_MOVE
     """Turn up the next card of a reveal, or go on from the end of a round."""
 
@@ -152,10 +161,12 @@ class Game:
 
     @property
     def rules(self) -> Rules:
+        """The rules in force."""
         return self._start.rules
 
     @property
     def names(self) -> tuple[str, ...]:
+        """By seat."""
         return self._start.names
 
     @property
@@ -170,6 +181,7 @@ class Game:
 
     @property
     def over(self) -> bool:
+        """Whether the game has ended."""
         return bool(self._states["phase"][0] == OVER)
 
     @property
@@ -214,6 +226,7 @@ class Game:
         return [seat_score(self._states, seat) for seat in range(self.rules.players)]
 
     def snapshot(self) -> Snapshot:
+        """This moment, for `restore`."""
         return Snapshot(self._start, self._states.tobytes(), bytes(self._moves), self._redeals)
 
     def restore(self, snapshot: Snapshot) -> None:
@@ -262,6 +275,7 @@ class Game:
         return self._record().to_json()
 
     def save(self, path: PathLike) -> None:
+        """Write the record to a file."""
         write_atomically(path, self._record().to_bytes())
 
     @classmethod

@@ -24,6 +24,8 @@ except ModuleNotFoundError:
         'The OpenSpiel game needs the "openspiel" extra: open-spiel is missing.'
     ) from None
 
+__all__ = ["TrashGame", "TrashState", "load_game"]
+
 _NAME = "trash"
 _Outcomes = dict[int, tuple[float, Game]]
 """By the rank that is seen."""

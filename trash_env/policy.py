@@ -21,7 +21,8 @@ from trash_env.support.files import PathLike
 class Policy(Protocol):
     """Anything that turns a batch of observations and masks into one action each."""
 
-    def act(self, observations: Int8s, masks: Int8s, /) -> ArrayLike: ...
+    def act(self, observations: Int8s, masks: Int8s, /) -> ArrayLike:
+        """One legal action for each row of raw observations and of masks."""
 
 
 class BasePolicy(ABC):

@@ -59,20 +59,35 @@ class Rules(Settings):
     """Every option of a game; the defaults are `classic`. Build it with `make_rules`."""
 
     players: Count = Field(2, ge=1, le=MAX_PLAYERS)
+    """From 1 to 6."""
     decks: Count = Field(1, ge=1, le=MAX_DECKS)
+    """Packs of 52 cards, from 1 to 3."""
     layout: Count = Field(MAX_SLOTS, ge=1, le=MAX_SLOTS)
+    """Slots at the start, from 1 to 10."""
     shrink: bool = True
+    """True for a match of shrinking layouts, False for one round."""
     rounds_to_win: Annotated[int | None, BeforeValidator(_none_for_all)] = None
+    """How many layouts a player must finish to win the match. None for all of them."""
     wilds: Annotated[tuple[str, ...], BeforeValidator(_wild_names)] = ("J",)
+    """The wild ranks, out of J, Q and K."""
     jokers: bool = False
+    """Each pack has two jokers, which are always wild."""
     locked_wilds: bool = False
+    """A placed wild is never displaced."""
     ace_finish: bool = False
+    """A one-slot layout takes only an ace."""
     opening: Literal["draw", "flip"] = "draw"
+    """How a player's first turn of a round starts: "draw", or "flip" one of their own cards."""
     starter: bool = False
+    """One card is turned up to start the discard pile."""
     keep_top: bool = False
+    """A reshuffle leaves the top discard in place."""
     last_turn: bool = False
+    """After a finish, everyone else gets one turn."""
     reveal: Literal["none", "in_place", "rearrange"] = "none"
+    """Whether the others' face-down cards can still finish them: "none", "in_place" or "rearrange"."""
     next_first: Literal["winner", "loser", "rotate"] = "winner"
+    """Who starts the next round: "winner", "loser" or "rotate"."""
 
     @model_validator(mode="after")
     def _refuse_rounds_that_can_lock(self) -> Self:
@@ -108,6 +123,7 @@ class Rules(Settings):
 
     @property
     def wild_ranks(self) -> tuple[int, ...]:
+        """The wild ranks as numbers, from 0 for an ace."""
         return (*map(RANKS.index, self.wilds), *[JOKER] * self.jokers)
 
     @property

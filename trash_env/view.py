@@ -15,37 +15,56 @@ PHASE_NAMES = (
 
 @dataclass(frozen=True)
 class Slot:
+    """One place in a layout."""
+
     card: Card | None
     """None while the slot is face down or empty."""
     face_down: bool
+    """Whether a hidden card lies there."""
     wild: bool
+    """Whether its card is wild."""
 
 
 @dataclass(frozen=True)
 class Layout:
+    """One player's row of cards."""
+
     slots: tuple[Slot, ...]
+    """From slot 1."""
     finished: bool
+    """Whether this player has finished the round."""
     failed_reveal: bool
+    """Whether the reveal has shown that they cannot."""
 
 
 @dataclass(frozen=True)
 class View:
+    """The table as everybody sees it."""
+
     phase: str
+    """What comes next, such as "turn", "wild" or "over". docs/game.md lists them."""
     seat: int
     """Who is to move."""
     first: int
+    """Who started this round."""
     round: int
     """From 1."""
     turns: int
+    """Finished in the whole game."""
     layouts: tuple[Layout, ...]
+    """By seat."""
     hand: Card | None
+    """The card that the player to move holds."""
     discards: tuple[Card, ...]
     """Top last."""
     stock_size: int
+    """How many cards are left to draw."""
     round_winner: int | None
+    """Who finished first in this round, if anyone has."""
     winners: tuple[int, ...]
     """Of the game, once it is over."""
     truncated: bool
+    """Whether the game ended at `max_turns`."""
 
 
 def view_of(states: States, index: int = 0) -> View:
