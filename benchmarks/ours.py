@@ -1,9 +1,13 @@
 """The measures of trash-env. speed.py runs each in a process of its own."""
 
+import itertools
+import random
+from typing import Any
+
 import gymnasium
 import numba
 import numpy as np
-from timing import GAMES, Work, aec_play, answer
+from timing import GAMES, Work, aec_play, answer, gymnasium_play
 
 import trash_agents
 import trash_env
@@ -49,9 +53,31 @@ def aec() -> Work:
     return aec_play(trash_env.env())
 
 
-def vector() -> Work:
-    envs = gymnasium.make_vec("Trash-v0", num_envs=GAMES, opponent="greedy")
-    bot = trash_agents.load("random", seed=0)
+def single() -> Work:
+    def choose(info: dict[str, Any]) -> int:
+        legal = info["action_mask"].nonzero()[0]
+        return legal[int(random.random() * len(legal))]
+
+    return gymnasium_play(gymnasium.make("Trash-v0", opponent="greedy"), choose)
+
+
+def cartpole() -> Work:
+    return gymnasium_play(gymnasium.make("CartPole-v1"), lambda _: int(random.random() * 2))
+
+
+def game() -> Work:
+    def work() -> int:
+        match = trash_env.Game(seed=random.getrandbits(32))
+        while not match.over:
+            match.step(random.choice(match.legal_moves()))
+        return len(match.moves)
+
+    return work
+
+
+def vector(rules: str = "classic", players: int = 2, opponent: str = "greedy") -> Work:
+    envs = gymnasium.make_vec("Trash-v0", num_envs=GAMES, rules=rules, players=players, opponent=opponent)
+    bot = trash_agents.load("random", rules, seed=0, players=players)
     observations, infos = envs.reset(seed=0)
 
     def work() -> int:
@@ -67,10 +93,11 @@ def ppo() -> Work:
     import torch
 
     from trash_agents.training.ppo import PpoTrainer
-    from trash_agents.training.recipe import read_recipe
+    from trash_agents.training.recipe import Recipe
 
     torch.set_num_threads(1)
-    trainer = PpoTrainer(read_recipe("ppo", {"opponents": "random", "device": "cpu"}))
+    # A plain MLP that is asked at every decision, as the peer's is.
+    trainer = PpoTrainer(Recipe.parse({"trainer": "ppo", "opponents": "random", "device": "cpu"}))
 
     def work() -> int:
         trainer.update(0, 1.0)
@@ -86,6 +113,19 @@ def evaluate(threads: int = 1, matches: int = 131_072) -> Work:
         ).matches
 
     trash_agents.evaluate(["greedy", "greedy"], matches=2, luck_free=False)
+    return work
+
+
+def precision(rules: str, players: int, score: str, deals: int) -> Work:
+    """Of `hard`'s win rate against `counter`. The unit is one over the variance of that estimate."""
+    lineup, seeds = ["hard", *["counter"] * (players - 1)], itertools.count(random.getrandbits(32))
+    values = trash_agents.oracle(rules, players=players) if score == "luck_free" else None
+
+    def work(matches: int = deals * players) -> float:
+        settings = {"luck_free_matches": matches, "values": values} if values else {"luck_free": False}
+        found = trash_agents.evaluate(lineup, rules, matches, next(seeds), **settings).players[0]
+        return deals / (found.luck_free or found).variance
+
     return work
 
 
@@ -108,4 +148,5 @@ def bare_loop() -> Work:
 
 
 if __name__ == "__main__":
-    answer({each.__name__: each for each in (batch, batch_alone, aec, vector, ppo, evaluate, bare_loop)})
+    environments = (batch, batch_alone, aec, single, cartpole, game, vector, ppo)
+    answer({each.__name__: each for each in (*environments, evaluate, precision, bare_loop)})

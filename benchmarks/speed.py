@@ -15,38 +15,57 @@ PEERS = HERE / ".peers"
 
 
 class Comparison(NamedTuple):
-    """`measured` and `beside` are command lines: FILE NAME CORES [NUMBER ...]."""
+    """`measured` and `beside` are command lines: FILE NAME CORES [ARGUMENT ...]."""
 
     group: str
     label: str
     measured: str
     beside: str
-    target: float
 
 
-BATCH, PGX = "ours batch 1", "peers pgx_leduc 1"
+BATCH, PGX, CARTPOLE = "ours batch 1", "peers pgx_leduc 1", "ours cartpole 1"
 COMPARISONS = (
-    Comparison("batch", "`Batch`, 4,096 games, against Pgx Leduc", BATCH, PGX, 8),
-    Comparison("batch", "Gymnasium vector env, against Pgx Leduc", "ours vector 1", PGX, 2),
-    Comparison("aec", "AEC, against PettingZoo tictactoe", "ours aec 1", "peers tictactoe 1", 6),
-    Comparison("aec", "AEC, against OpenSpiel crazy_eights", "ours aec 1", "peers crazy_eights 1", 1),
-    Comparison(
-        "ppo", "MaskablePPO, against the same on PettingZoo Leduc", "ours ppo 1", "peers ppo_leduc 1", 10
+    Comparison("batch", "`Batch`, 4,096 games, against Pgx Leduc", BATCH, PGX),
+    Comparison("batch", "Gymnasium vector env, against Pgx Leduc", "ours vector 1", PGX),
+    Comparison("single", "Gymnasium single env, against CartPole-v1", "ours single 1", CARTPOLE),
+    Comparison("single", "`Game.step`, against CartPole-v1", "ours game 1", CARTPOLE),
+    Comparison("aec", "AEC, against PettingZoo tictactoe", "ours aec 1", "peers tictactoe 1"),
+    Comparison("aec", "AEC, against OpenSpiel crazy_eights", "ours aec 1", "peers crazy_eights 1"),
+    Comparison("ppo", "MaskablePPO, against the same on PettingZoo Leduc", "ours ppo 1", "peers ppo_leduc 1"),
+    *(
+        Comparison(
+            "hard",
+            f"vector env, `locked` for {players}: opponent `hard` against `greedy`",
+            f"ours vector 1 locked {players} hard",
+            f"ours vector 1 locked {players} greedy",
+        )
+        for players in (2, 6)
+    ),
+    *(
+        Comparison(
+            "luck",
+            f"precision, `{rules}` for {players}: luck removal against counting wins",
+            f"ours precision 1 {rules} {players} luck_free {deals}",
+            f"ours precision 1 {rules} {players} raw {10 * deals}",
+        )
+        for rules, players, deals in (("family", 4, 300), ("locked", 6, 150))
     ),
     Comparison(
-        "evaluate", "`evaluate` (matches), against a bare loop", "ours evaluate 1", "ours bare_loop 1", 1 / 3
+        "evaluate", "`evaluate` (matches), against a loop", "ours evaluate 1", "ours bare_loop 1"
     ),
-    Comparison("threads", "`evaluate`, two threads against one", "ours evaluate 2 2", "ours evaluate 1", 1.7),
+    Comparison("threads", "`evaluate`, two threads against one", "ours evaluate 2 2", "ours evaluate 1"),
     Comparison(
         "threads",
         "`Batch`, 100,000 games, two threads against one",
         "ours batch_alone 2 100000 2",
         "ours batch_alone 1 100000 1",
-        1.7,
     ),
-    Comparison("scale", "`Batch`, 256 games against 4,096", f"{BATCH} 256", BATCH, 0.5),
-    Comparison("scale", "`Batch`, 100,000 games against 4,096", f"{BATCH} 100000", BATCH, 0.5),
-    Comparison("scale", "`Batch`, six players against two", f"{BATCH} 4096 6", BATCH, 1 / 3),
+    Comparison("scale", "`Batch`, 256 games against 4,096", f"{BATCH} 256", BATCH),
+    Comparison("scale", "`Batch`, 100,000 games against 4,096", f"{BATCH} 100000", BATCH),
+    Comparison("scale", "`Batch`, six players against two", f"{BATCH} 4096 6", BATCH),
+    Comparison(
+        "start", "`quickstart.sh` (seconds), cold cache against warm", "quick_start cold", "quick_start warm"
+    ),
 )
 
 
@@ -75,6 +94,8 @@ def measure(command: str) -> float:
 
 def per_second(rates: list[float]) -> str:
     middle = statistics.median(rates)
+    if middle < 1e3:
+        return f"{middle:.3g}"
     return f"{middle / 1e6:.1f}M" if middle >= 1e6 else f"{middle / 1e3:.{int(middle < 1e5)}f}k"
 
 
@@ -91,12 +112,12 @@ def main() -> None:
     for _ in range(arguments.rounds):
         for command, found in rates.items():
             found.append(measure(command))
-    print("| comparison | a second | the other | ratio (lowest to highest) | target |\n|---|---|---|---|---|")
+    print("| comparison | a second | the other | ratio (lowest to highest) |\n|---|---|---|---|")
     for each in chosen:
         ours, theirs = rates[each.measured], rates[each.beside]
         ratios = [mine / other for mine, other in zip(ours, theirs, strict=True)]
         ratio = f"{statistics.median(ratios):.3g} ({min(ratios):.3g} to {max(ratios):.3g})"
-        print(f"| {each.label} | {per_second(ours)} | {per_second(theirs)} | {ratio} | {each.target:.2g} |")
+        print(f"| {each.label} | {per_second(ours)} | {per_second(theirs)} | {ratio} |")
 
 
 if __name__ == "__main__":

@@ -10,7 +10,19 @@ from typing import Annotated, Any, TextIO
 
 import typer
 
-from trash_app.commands import advise, calibrate, evaluate, export, play, recipe, replay, solve, sweep, train
+from trash_app.commands import (
+    advise,
+    benchmark,
+    calibrate,
+    evaluate,
+    export,
+    play,
+    recipe,
+    replay,
+    solve,
+    sweep,
+    train,
+)
 
 # Plain help: importing Rich for it would take longer than all the rest.
 app = typer.Typer(
@@ -74,6 +86,7 @@ def _showing_end_of_file() -> Iterator[None]:
 for command in (
     _outliving_its_output()(train.train),
     evaluate.evaluate,
+    benchmark.benchmark,
     export.export,
     play.play,
     solve.solve,

@@ -6,6 +6,7 @@ The names in `__all__` are the public surface; the modules are internal.
 from trash_agents.advice import Advice, advise
 from trash_agents.calibration import calibrate
 from trash_agents.evaluation import Evaluation, RecordMarks, evaluate, mark_record
+from trash_agents.evaluation.benchmark import Benchmark, benchmark
 from trash_agents.export.files import export
 from trash_agents.loading import load
 from trash_agents.oracle import Oracle, oracle
@@ -14,11 +15,13 @@ from trash_agents.training.launch import train
 
 __all__ = [
     "Advice",
+    "Benchmark",
     "Evaluation",
     "Oracle",
     "RecordMarks",
     "Solution",
     "advise",
+    "benchmark",
     "calibrate",
     "evaluate",
     "export",

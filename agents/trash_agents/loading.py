@@ -6,7 +6,7 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from trash_agents.bots import BOTS, Bot
 from trash_agents.conversion.sb3_zip import is_zip, read_sb3_zip, rules_in_zip
@@ -24,7 +24,12 @@ from trash_env.support.files import PathLike, is_file, names_a_file, user_path
 from trash_env.support.settings import canonical, choose
 
 if TYPE_CHECKING:
+    from stable_baselines3.common.base_class import BaseAlgorithm
+    from torch.nn import Module
+
     from trash_agents.network.onnx_player import OnnxPolicy
+
+Player: TypeAlias = "Policy | PathLike | BaseAlgorithm | Module"
 
 NAMES = (*BOTS, "solver", "hard")
 POLICY_IN_RUN = "policy.safetensors"
@@ -33,7 +38,7 @@ FACTORY = re.compile(r"([^\W\d][\w.]+):([^\W\d][\w.]*)")
 
 
 def load(
-    player: Policy | PathLike,
+    player: Player,
     rules: RulesLike | None = None,
     seed: int | None = None,
     *,
@@ -52,7 +57,7 @@ def load(
     return overlooking(policy, table, overlooks, seed)
 
 
-def rules_of(player: Policy | PathLike) -> Rules | None:
+def rules_of(player: Player) -> Rules | None:
     """The rules that a policy, a policy file or a run folder says that it plays."""
     if is_model(player) and (recorded := rules_of_model(player)):
         return recorded
@@ -62,7 +67,7 @@ def rules_of(player: Policy | PathLike) -> Rules | None:
 
 
 def is_model(player: object) -> bool:
-    """Whether it is of torch or of Stable-Baselines3. Neither is imported: whoever has a model has done so."""
+    """Whether it is of torch or Stable-Baselines3. Whoever has such a model has imported them."""
     kinds = (("torch.nn", "Module"), ("stable_baselines3.common.base_class", "BaseAlgorithm"))
     return any(isinstance(player, getattr(sys.modules.get(module), name, ())) for module, name in kinds)
 
@@ -101,7 +106,8 @@ def policy_path(player: PathLike) -> Path | None:
     """The policy file that `player` names, or None if it is no path. A bot's name wins over a folder's."""
     if not isinstance(player, str | os.PathLike):
         raise InputError(
-            f"A player is a name, a path, a model or has act(observations, masks); {type(player).__name__} is none."
+            "A player is a name, a path, a model, or an object with act(observations, masks); "
+            f"{type(player).__name__} is none of these."
         )
     path = user_path(player)
     # Stable-Baselines3 loads `model` from model.zip.

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 from gymnasium import wrappers
+from gymnasium.spaces import Discrete
 from networks import decisions
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
@@ -117,7 +118,7 @@ def test_a_subclass_plays_by_its_own_act_or_predict():
         model = model_on(single(), kind=kind)
         assert np.array_equal(trash_agents.load(model).act(observations, masks), masks.argmax(axis=1))
         for name in ("model.safetensors", "model.onnx"):
-            with pytest.raises(InputError, match="does not play as|own act"):
+            with pytest.raises(InputError, match=r"does not play as|own act"):
                 trash_agents.export(model, name)
 
 
@@ -172,7 +173,7 @@ def floats():
         (lambda: wrappers.RescaleObservation(floats(), np.float32(0), np.float32(1)), "wrapper"),
         (lambda: wrappers.TransformObservation(floats(), lambda seen: seen / 4, None), "wrapper"),
         (lambda: wrappers.FrameStackObservation(single(), 2), "flat Box"),
-        (lambda: wrappers.TransformAction(single(), lambda a: a - 1, gymnasium.spaces.Discrete(12, start=1)), "action space"),
+        (lambda: wrappers.TransformAction(single(), lambda a: a - 1, Discrete(12, start=1)), "action space"),
         (lambda: single(players=3), "--set players=3"),
         (lambda: single(decks=2, encoding="ranks"), "--set decks=2"),
     ],

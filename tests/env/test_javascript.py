@@ -69,7 +69,9 @@ def test_the_page_plays_a_round_by_its_hints_with_levels_and_a_meter(site):
         assert errors == []
 
 
-@pytest.mark.skipif(not ((EXAMPLE / "node_modules").is_dir() or os.environ.get("CI")), reason="run npm ci there")
+@pytest.mark.skipif(
+    not ((EXAMPLE / "node_modules").is_dir() or os.environ.get("CI")), reason="run npm ci there"
+)
 def test_the_onnx_example_matches_the_vectors_and_notices_one_that_differs(tmp_path):
     pytest.importorskip("onnx")
     policy, vectors = trash_agents.export("hard", tmp_path / "hard.onnx", "family", players=3, opening="flip")

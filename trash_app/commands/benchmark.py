@@ -17,7 +17,7 @@ def benchmark(
         typer.Option(
             "--task",
             metavar="NAME",
-            help="classic, school, family or locked; may be repeated. By default the player's own, or else all.",
+            help="classic, school, family or locked; may be repeated. By default the player's own, or all.",
         ),
     ] = None,
     as_json: JsonOption = False,
@@ -37,9 +37,7 @@ def benchmark(
     if as_json:
         print(json.dumps(found.to_json()))
         return
-    say(
-        f"{found.player} on benchmark version {found.version}: {MATCHES:,} matches a task, against {OPPONENT}."
-    )
+    say(f"{found.player} on benchmark {found.version}: {MATCHES:,} matches a task, against {OPPONENT}.")
     rows = [
         [task, f"{score.points:.4f}", "{:.4f} to {:.4f}".format(*score.ci95)]
         for task, score in found.scores.items()

@@ -1,1 +1,1 @@
-"""Models from outside, as players and as policy files: Stable-Baselines3's, live or zipped, and torch modules."""
+"""Models from outside, as players and policy files: Stable-Baselines3's, and torch modules."""

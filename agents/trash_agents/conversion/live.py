@@ -64,7 +64,7 @@ class ModulePlayer(NetworkPolicy):
 
 
 class ModelPlayer(ModulePlayer):
-    """Plays a Stable-Baselines3 model by its own `predict`, so that any extractor or subclass plays as it is."""
+    """Plays a Stable-Baselines3 model by its own `predict`, so any extractor or subclass plays as it is."""
 
     def __init__(self, model: Any, rules: Rules, scaled_rewards_only: bool) -> None:
         self.model, self.policy = model, getattr(model, "policy", model)

@@ -38,7 +38,7 @@ def policy_file(
     rules: Rules,
     training: dict[str, Any],
 ) -> PolicyFile:
-    """The policy, recorded as playing `rules`. No `activation_class` stands for the architecture's default."""
+    """The policy, recorded as playing `rules`. An `activation_class` of None is the default one."""
     if activation_class is not None and activation_class not in _ACTIVATIONS:
         raise InputError(f"its activation is {activation_class}, not torch's Tanh or ReLU.")
     weights = actor_weights(state, architecture)

@@ -1,4 +1,4 @@
-"""The policy in a zip that `MaskablePPO.save` wrote. Only what is recognised is accepted, and no pickle is run."""
+"""The policy in a zip that `MaskablePPO.save` wrote. Only what is recognised is taken; no pickle is run."""
 
 import base64
 import contextlib

@@ -48,7 +48,7 @@ class Inputs(NamedTuple):
         same_type = self.dtype == str(box.dtype) or self.last_seen is not None
         if not (same_type and np.array_equal(self.low, box.low) and np.array_equal(self.high, box.high)):
             raise InputError(
-                f"its observation space is not that of Trash-v0 ({encoding}), so a wrapper changed what it saw."
+                f"its observation space is not that of Trash-v0 ({encoding}), so a wrapper changed it."
             )
         if self.last_seen is not None:
             seen = self.last_seen.reshape(-1, width)

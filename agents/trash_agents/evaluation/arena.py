@@ -10,8 +10,9 @@ from trash_agents.evaluation.plan import DEFAULT_MATCHES, MAX_MATCHES, Run, Stag
 from trash_agents.evaluation.records import is_record
 from trash_agents.evaluation.results import Evaluation
 from trash_agents.evaluation.rotation import Played, Rotation
-from trash_agents.evaluation.seats import Player, name_of, policies_of, rules_seating
+from trash_agents.evaluation.seats import name_of, policies_of, rules_seating
 from trash_agents.evaluation.sheet import Sheet
+from trash_agents.loading import Player
 from trash_agents.oracle import Values, value_function
 from trash_agents.solver import ExactValues, is_solved
 from trash_env.core.seeds import checked_seed
@@ -45,7 +46,7 @@ def evaluate(
     A player or `values` of your own is only ever called from this thread.
 
     Args:
-        players: One for each seat: a name, a path, or an object with `act`.
+        players: One for each seat: a name, a path, a model, or an object with `act`.
         rules: By default those of the first policy file, or classic. They get a seat for each player, unless
             they state a number.
         matches: How many to play, rounded up to whole rotations; 10,000 by default. With `precision`, the

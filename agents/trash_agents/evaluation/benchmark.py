@@ -1,4 +1,4 @@
-"""The benchmark: fixed tasks and deals, scored by the points that a player gives away against exact values."""
+"""The benchmark: fixed tasks and deals, scored in points given away against exact values."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,11 +6,9 @@ from typing import Any
 
 from trash_agents.evaluation.regret import GivenAway, given_away
 from trash_agents.evaluation.seats import name_of
-from trash_agents.loading import load, rules_of
+from trash_agents.loading import Player, load, rules_of
 from trash_env.errors import InputError
-from trash_env.policy import Policy
 from trash_env.rules import make_rules
-from trash_env.support.files import PathLike
 from trash_env.support.settings import choose
 from trash_env.support.versions import BENCHMARK
 
@@ -43,7 +41,7 @@ class Benchmark:
 
 
 def benchmark(
-    player: Policy | PathLike,
+    player: Player,
     tasks: str | Sequence[str] | None = None,
     *,
     progress: Callable[[float], None] | None = None,
@@ -73,7 +71,7 @@ def benchmark(
     return Benchmark(name_of(player), scores)
 
 
-def _own_tasks(player: Policy | PathLike) -> Sequence[str]:
+def _own_tasks(player: Player) -> Sequence[str]:
     own = rules_of(player)
     if own is not None and own.players != 2:
         raise InputError(f"The benchmark's tasks are for two players, and this player is for {own.players}.")

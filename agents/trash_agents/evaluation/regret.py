@@ -1,4 +1,4 @@
-"""What a player's moves give away over whole games, by a value function. No luck is measured, so it is quick."""
+"""What a player's moves give away over whole games, by a value function. It measures no luck."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -19,7 +19,6 @@ from trash_env.opponents.seating import CALLER, NO_ACTION, decisions_in, play_po
 from trash_env.policy import Policy, ask, is_built_in
 from trash_env.rules import Rules
 from trash_env.support.arrays import Doubles
-
 
 BATCH = 1000
 # The largest loss in one match from a fault too rare to have shown up: see `Tally.open_interval`.
@@ -60,7 +59,7 @@ def given_away(
 def regret_by_game(
     player: Policy, opponent: Policy, rules: Rules, values: ValueFunction, seed: int, games: range
 ) -> Doubles:
-    """The sum of the player's regrets in each of these games of `seed`. Game i seats it at i modulo the seats."""
+    """The player's total regret in each of these games of `seed`. It takes each seat in turn."""
     states = new_states(len(games), rules)
     start_games(states, rules, game_seeds(seed, len(games), games.start))
     seats = np.array(games)[:, None] % rules.players

@@ -4,14 +4,12 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from trash_agents.loading import load, recorded_rules
+from trash_agents.loading import Player, is_model, load, rules_of
 from trash_env.errors import InputError
-from trash_env.policy import Policy, find_policy
+from trash_env.policy import Policy
 from trash_env.rules import MAX_PLAYERS, PRESETS, Rules, RulesLike, make_rules
-from trash_env.support.files import PathLike, names_a_file, read_toml
+from trash_env.support.files import names_a_file, read_toml
 from trash_env.support.settings import canonical
-
-Player = Policy | PathLike
 
 
 def rules_for(players: Sequence[Player], rules: RulesLike | None, options: Mapping[str, Any]) -> Rules:
@@ -38,9 +36,7 @@ def policies_of(players: Sequence[Player], rules: Rules, seed: int) -> list[Poli
     found: dict[object, Policy] = {}
     for each in players:
         if _key(each) not in found:
-            found[_key(each)] = (
-                load(each, rules, seed) if isinstance(each, str | os.PathLike) else find_policy(each, rules)
-            )
+            found[_key(each)] = load(each, rules, seed)
     return [found[_key(each)] for each in players]
 
 
@@ -55,7 +51,7 @@ def _key(player: Player) -> object:
 def _given_or_recorded(players: Sequence[Player], rules: RulesLike | None) -> RulesLike:
     if rules is not None:
         return rules
-    recorded = (recorded_rules(each) for each in players if isinstance(each, str | os.PathLike))
+    recorded = (rules_of(each) for each in players if isinstance(each, str | os.PathLike) or is_model(each))
     return next(filter(None, recorded), "classic")
 
 

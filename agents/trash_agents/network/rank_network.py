@@ -24,7 +24,7 @@ class RankNetwork(Layers):
 
     @staticmethod
     def shapes(encoding: RankEncoding, hidden: tuple[int, ...]) -> dict[str, tuple[int, ...]]:
-        """The last of `hidden` is the scorer's width. The others, or else that one too, see the whole table."""
+        """The last of `hidden` is the scorer's width. The others, or else it too, see the whole table."""
         widths = (RankNetwork.summary_width(encoding), *(hidden[:-1] or hidden))
         wide, narrow = widths[-1], hidden[-1]
         return layer_shapes(

@@ -106,7 +106,7 @@ def _average_over_endings(
     Later finishers count as independent, and as coming in seat order: both are exact for two players.
     """
     players = sizes.shape[1]
-    # For each way in which the round may end after one winner. Finishers are bits, and `deals` rows of at_deal.
+    # For each way in which the round may end after one winner. `finishers` are bits; `deals` index at_deal.
     chances = np.empty(1 << players)
     finishers, deals, champions = (
         np.empty(1 << players, np.int64),

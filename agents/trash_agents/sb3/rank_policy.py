@@ -70,7 +70,7 @@ class _Networks(nn.Module):
         self._encoding, self._activation = encoding, _ACTIVATIONS[activation]
         shapes = RankNetwork.shapes(encoding, hidden).items()
         self.actor = nn.ModuleDict(
-            {name.removesuffix(".weight"): nn.Linear(*size[:2]) for name, size in shapes if len(size) == 2}  # type: ignore[arg-type]
+            {name.removesuffix(".weight"): nn.Linear(*size[:2]) for name, size in shapes if len(size) == 2}
         )
         wide = self.latent_dim_vf = hidden[0]
         summary = RankNetwork.summary_width(encoding)

@@ -7,6 +7,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from trash_agents.conversion.spaces import rules_of_model
 from trash_agents.evaluation.regret import regret_by_game
 from trash_agents.evaluation.tally import Z
+from trash_agents.loading import load
 from trash_agents.oracle import Values, value_function
 from trash_env.errors import InputError
 from trash_env.policy import Policy, find_policy
@@ -81,7 +82,7 @@ class RegretCallback(BaseCallback):
         return rules
 
     def _measure(self) -> None:
-        player, steps = find_policy(self.model, self._rules), self.model.num_timesteps
+        player, steps = load(self.model, self._rules), self.model.num_timesteps
         totals = regret_by_game(player, self._opponent, self._rules, self._values, _SEED, range(self.games))
         point = Regret(steps, float(totals.mean()), float(Z * totals.std(ddof=1) / self.games**0.5))
         self.history.append(point)

@@ -75,7 +75,7 @@ class VecEnv(AgainstOpponents, vec_env.VecEnv):
         """Seed the next reset: game i gets `seed + i`, or its own entry of a list."""
         if seed is None:
             return super().seed()
-        self._seeds = seeds_of_games(seed, self._learners).tolist()
+        self._seeds = np.asarray(seeds_of_games(seed, self._learners)).tolist()
         return self._seeds
 
     def reset(self) -> Observations:

@@ -17,7 +17,6 @@ from trash_agents.solver.positions import (
     HERO_THEN_RIVAL,
     ONE_HERO_SLOT,
     REVEALING,
-    RIVAL,
     RIVAL_ALONE,
     RIVAL_THEN_HERO,
     live_cards,

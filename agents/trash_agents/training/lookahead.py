@@ -8,9 +8,9 @@ from trash_agents.network.compiled import CompiledLookahead
 from trash_agents.network.features import FeatureSpec, seat_features, slot_features
 from trash_agents.network.models import LookaheadNetwork
 from trash_agents.network.policy_file import PolicyInfo
+from trash_agents.network.torch_ops import TorchOps
 from trash_agents.training.recipe import SELF, Recipe
 from trash_agents.training.rollout import Samples, SelfPlay
-from trash_agents.network.torch_ops import TorchOps
 from trash_agents.training.soap import Soap
 from trash_agents.training.trainer import (
     Tensors,
