@@ -50,9 +50,7 @@ COMPARISONS = (
         )
         for rules, players, deals in (("family", 4, 300), ("locked", 6, 150))
     ),
-    Comparison(
-        "evaluate", "`evaluate` (matches), against a loop", "ours evaluate 1", "ours bare_loop 1"
-    ),
+    Comparison("evaluate", "`evaluate` (matches), against a loop", "ours evaluate 1", "ours bare_loop 1"),
     Comparison("threads", "`evaluate`, two threads against one", "ours evaluate 2 2", "ours evaluate 1"),
     Comparison(
         "threads",

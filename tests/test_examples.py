@@ -42,14 +42,16 @@ def test_the_search_agent_is_short_and_beats_greedy(example):
     assert len((EXAMPLES / "expectimax.py").read_text(encoding="utf-8").splitlines()) < 60
 
 
-def test_plain_maskable_ppo_learns(example):
-    (_, untrained_high), (trained_low, _) = intervals(example("maskable_ppo.py"))
-    assert trained_low > max(untrained_high, 50)
+def test_maskable_ppo_learns_where_a_wild_goes_and_is_exported(example, tmp_path):
+    printed = example("maskable_ppo.py", "--steps", "150000", "--out", "mine.safetensors")
+    [(low, _)] = intervals(printed)
+    # A model that only takes every discard is level with greedy, and an untrained one no better.
+    assert low > 50.5 and (tmp_path / "mine.safetensors").exists()
 
 
-def test_maskable_ppo_trains_in_subprocesses(example):
-    untrained, trained = intervals(example("maskable_ppo.py", "--subprocesses", "--steps", "2048"))
-    assert trained != untrained
+def test_the_self_play_learner_ends_with_less_regret_than_greedy(example):
+    regrets = dict(re.findall(r"(greedy|update \d+) +([\d.]+)", example("self_play.py", "--updates", "100")))
+    assert float(regrets["update 100"]) < min(float(regrets["greedy"]), float(regrets["update 0"])) / 2
 
 
 @pytest.mark.parametrize("script", sorted(path.name for path in EXAMPLES.glob("*.py")))

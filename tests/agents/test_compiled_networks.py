@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from networks import decisions
 
-from trash_agents.network.features import FeatureSpec, seat_features, slot_features
+from trash_agents.network.features import FeatureSpec, score_features, seat_features, slot_features
 from trash_agents.network.models import LookaheadNetwork, Mlp
 from trash_agents.network.ops import NumpyOps
 from trash_agents.network.players import policy_of
@@ -13,8 +13,8 @@ from trash_agents.network.shipped import hard_file
 from trash_env import make_rules
 
 
-def untrained(rules, architecture, hidden, activation="relu"):
-    info = PolicyInfo(rules=rules, architecture=architecture, hidden=hidden, activation=activation)
+def untrained(rules, architecture, hidden, activation="relu", **more):
+    info = PolicyInfo(rules=rules, architecture=architecture, hidden=hidden, activation=activation, **more)
     random = np.random.default_rng(0)
     shapes = info.shapes().items()
     return PolicyFile(
@@ -29,6 +29,7 @@ FILES = {
     "school-1": lambda: hard_file(make_rules("school", players=1)),
     "narrow": lambda: untrained(make_rules("family"), "lookahead", (5,)),
     "wide": lambda: untrained(make_rules("family", players=3), "lookahead", (131,)),
+    "score": lambda: untrained(make_rules(players=3, rounds_to_win=4), "lookahead", (9,), sees_score=True),
     "mlp": lambda: untrained(make_rules(), "mlp", (70, 9, 64)),
     "mlp-tanh": lambda: untrained(make_rules(players=6), "mlp", (33, 200), "tanh"),
     "linear": lambda: untrained(make_rules(), "mlp", ()),
@@ -43,7 +44,8 @@ def by_definition(file, observations):
     spec, network = FeatureSpec.of(rules, rules), LookaheadNetwork(NumpyOps(), weights, rules)
     seats, slots = seat_features(observations, spec).astype(float), slot_features(observations, spec)
     trunk = network.trunk(seats)
-    return network.logits(seats[:, 0], trunk[:, 0], slots), network.round_outlook(seats, trunk)
+    score = score_features(observations, rules)
+    return network.logits(seats[:, 0], trunk[:, 0], slots, score), network.round_outlook(seats, trunk)
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -165,7 +165,7 @@ def test_playing_and_evaluating_import_no_torch(tmp_path):
     done = subprocess.run(
         command, cwd=Path(__file__).parents[1], input="1\nd\n" * 200, text=True, capture_output=True
     )
-    assert "Hard draws" in done.stdout and "You left" not in done.stdout, done.stderr
+    assert "The game is over" in done.stdout and "You left" not in done.stdout, done.stderr
     assert done.stdout.endswith("winners 1 torch False\n"), done.stderr
 
 

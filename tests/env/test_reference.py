@@ -15,6 +15,7 @@ from reference import NUMBERS, Ask, Reference
 from tables import PRESETS, RANKS, any_appetite, any_seed, any_table, pick, random_table, seeded
 
 import trash_env
+from trash_env.core.moves import legal_moves
 from trash_env.core.state import STATE
 from trash_env.events import step_with_events
 
@@ -46,6 +47,7 @@ def reshuffled_order(before, action):
     reshuffles = states["reshuffles"][0]
     while states["reshuffles"][0] == reshuffles:
         assert step_with_events(states, action) is not None
+        action = legal_moves(states).bit_length() - 1
         assert states["phase"][0] > 3 or states["reshuffles"][0] > reshuffles, "the engine did not reshuffle"
     return ranks_of(states["cards"][0, states["stock_at"][0] - 1 : states["n_cards"][0]])
 

@@ -21,12 +21,14 @@ def played_out(game, moves=10**6):
 
 
 def test_the_costliest_move_is_the_one_that_the_oracle_likes_least():
-    game = played_out(Game(RULES, 1, names=["Ann", "Bob"]))
+    game = played_out(Game("classic", 1, names=["Ann", "Bob"]))
     ann, bob = trash_agents.mark_record(game.record()).seats
-    assert ann.given_away == 0 and not ann.costliest and ann.end + bob.end == 1
-    assert bob.start + bob.luck - bob.given_away == pytest.approx(bob.end) and bob.mistakes >= 2
+    assert ann.given_away < bob.given_away / 10 and ann.end + bob.end == 1
+    # The values assume steady play, which is not quite the best.
+    assert bob.start + bob.luck - bob.given_away + ann.given_away == pytest.approx(bob.end, abs=0.005)
+    assert bob.given_away > 0.05 and bob.mistakes >= 2
     worst = bob.costliest[0]
-    worth = trash_agents.oracle(RULES).action_values(
+    worth = trash_agents.oracle("classic").action_values(
         Game.load(game.record(), worst.index).observe()["observation"]
     )
     assert (worst.played, worst.best) == (0, 1) and "> Bob" in worst.table

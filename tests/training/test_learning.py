@@ -7,6 +7,7 @@ from tables import TAKE
 
 import trash_agents
 from trash_agents import solver
+from trash_agents.sb3.vec_env import learners_of
 from trash_agents.training.ppo import PpoTrainer
 from trash_agents.training.recipe import read_recipe
 from trash_env import make_rules
@@ -73,4 +74,4 @@ def test_the_vec_env_pays_the_loser_and_reuses_no_buffer():
         previous = observations
         rewards += reward[done].tolist()
     assert set(rewards) == {-1, 1} and np.mean(rewards) < 0
-    assert set(env.learners.seats) == {0, 1}
+    assert set(learners_of(env).seats) == {0, 1}

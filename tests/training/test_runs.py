@@ -123,11 +123,12 @@ def test_bad_settings_leave_no_folder(run, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("config", [None, "classic"])
 @pytest.mark.parametrize("name", ["run-lookahead", "run-ppo"])
-def test_stored_runs_still_resume(tmp_path, name):
+def test_stored_runs_still_resume(tmp_path, name, config):
     folder = shutil.copytree(SAMPLES / name, tmp_path / name)
     updates = []
-    run_plan(plan_run(None, folder, {"steps": 128 * 8}, True), updates.append)
+    run_plan(plan_run(config, folder, {"steps": 128 * 8}, True), updates.append)
     assert updates == [7 / 8, 1] and not same_weights(folder, SAMPLES / name)
 
 

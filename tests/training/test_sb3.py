@@ -7,7 +7,7 @@ import torch
 from networks import decisions
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import KVWriter, Logger
-from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor
 
 import trash_agents
 from trash_agents.sb3 import RankPolicy, RegretCallback, VecEnv
@@ -131,6 +131,17 @@ def test_the_callback_logs_the_regret_and_leaves_the_training_alone(native):
         p.regret for p in callback.history
     ]
     assert all(map(torch.equal, watched.policy.parameters(), model().learn(384).policy.parameters()))
-    marks = trash_agents.evaluate([watched, "counter"], matches=1000, seed=5).players[0].marks
+    marks = trash_agents.evaluate([watched, "counter"], "locked", 1000, 5, layout=3).players[0].marks
     last = callback.history[-1]
     assert last.regret == pytest.approx(100 * marks.given_away, abs=2.5 * last.margin) and last.regret > 0
+
+
+def test_the_single_env_trains_in_subprocesses():
+    def env():
+        return gymnasium.make("trash_env:Trash-v0", encoding="ranks", **SHORT)
+
+    envs = SubprocVecEnv([env] * 2)
+    try:
+        assert small_model(envs).learn(64).num_timesteps >= 64
+    finally:
+        envs.close()

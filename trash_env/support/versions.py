@@ -58,13 +58,14 @@ OBSERVATION_VERSION = 0
 RULES_FILE = Format("rules file", 1)
 RECORD = Format("game record", 1)
 POSITION = Format("position", 1, added={"pile_size": None})
-POLICY = Format("policy file", 1, added={"trained_on": None, "encoding": "raw"})
+POLICY = Format("policy file", 1, added={"trained_on": None, "encoding": "raw", "sees_score": False})
 VECTORS = Format("file of test vectors", 1)
 RECIPE = Format(
     "recipe",
     1,
     added={
         "lookahead.optimiser": "adam",
+        "lookahead.sees_score": False,
         "ppo.policy": "mlp",
         "ppo.encoding": "raw",
         "ppo.reward": "outcome",

@@ -5,7 +5,14 @@ from typing import Any
 import numpy as np
 
 from trash_agents.export.graph import Node
-from trash_agents.network.features import PHASE_COLUMNS, RANK_SCALE, USEFUL_SCALE, WILD_SCALE, FeatureSpec
+from trash_agents.network.features import (
+    PHASE_COLUMNS,
+    RANK_SCALE,
+    USEFUL_SCALE,
+    WILD_SCALE,
+    FeatureSpec,
+    score_thresholds,
+)
 from trash_env.cards import N_RANKS
 from trash_env.indexes import (
     AT_PHASE,
@@ -27,7 +34,7 @@ from trash_env.indexes import (
     STANDING,
     TURN,
 )
-from trash_env.rules import MAX_PLAYERS, MAX_SLOTS
+from trash_env.rules import MAX_PLAYERS, MAX_SLOTS, Rules
 
 
 def graph_features(observations: Node, spec: FeatureSpec) -> tuple[Node, Node]:
@@ -94,3 +101,10 @@ def graph_features(observations: Node, spec: FeatureSpec) -> tuple[Node, Node]:
     rivals = (usable * ~is_mover).sum(1)[:, :, None] / max(players - 1, 1)
     per_slot = concat([previous[:, 0, :, None], following[:, 0, :, None], rivals, empty[:, 0, :, None], bins])
     return seats, per_slot
+
+
+def graph_score(observations: Node, rules: Rules) -> Node:
+    """`score_features`, from float observations."""
+    places = AT_SEATS + SIZE + SEAT_WIDTH * np.arange(rules.players)
+    sizes = observations.take(np.repeat(places, MAX_SLOTS).tolist(), 1)
+    return (sizes - np.tile(score_thresholds(rules), rules.players)).at_least(0).at_most(1)

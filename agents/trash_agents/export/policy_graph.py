@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from trash_agents.export.graph import Graph, Node
-from trash_agents.export.graph_features import graph_features
+from trash_agents.export.graph_features import graph_features, graph_score
 from trash_agents.export.graph_ranks import graph_inputs, graph_ranks
 from trash_agents.export.graph_values import graph_turns_left, graph_winning_chance
 from trash_agents.network.features import FeatureSpec
@@ -53,4 +53,5 @@ def graph_logits(observations: Node, file: PolicyFile) -> Node:
         return ranks.logits(blocks, ranks.summary(blocks, rest), info.activation)
     network = LookaheadNetwork(graph, file.weights, info.rules)
     seats, slots = graph_features(observations, FeatureSpec.of(info.rules, info.training_rules))
-    return network.logits(seats[:, 0], network.trunk(seats)[:, 0], slots)
+    score = graph_score(observations, info.rules)
+    return network.logits(seats[:, 0], network.trunk(seats)[:, 0], slots, score)

@@ -8,10 +8,16 @@ import math
 import numpy as np
 
 from trash_agents.network.dense import BLOCK, LINEAR, RELU, TILE, dense, packed, padded
-from trash_agents.network.features import HAS_WON, FeatureSpec, describe_seats, describe_slots
+from trash_agents.network.features import (
+    HAS_WON,
+    FeatureSpec,
+    describe_seats,
+    describe_slots,
+    score_thresholds,
+)
 from trash_agents.network.models import CERTAIN
 from trash_agents.network.ops import Weights
-from trash_env.indexes import FIRST_SLOT, N_ACTIONS
+from trash_env.indexes import AT_SEATS, FIRST_SLOT, N_ACTIONS, SEAT_WIDTH, SIZE
 from trash_env.rules import MAX_SLOTS, Rules
 from trash_env.support.arrays import Floats, Int8s, Ints
 from trash_env.support.intrinsics import non_negative, nonzero_bits
@@ -24,6 +30,7 @@ _ROUND_LAYERS = ("seat", "table", "own", "hidden", "out")
 _SEAT, _TABLE, _OWN, _ROUND_HIDDEN, _ROUND_OUT = range(5)
 _POLICY_LAYERS = ("pile_hidden", "pile", "slot_context", "slot_hidden", "slot")
 _PILE_HIDDEN, _PILE, _SLOT_CONTEXT, _SLOT_HIDDEN, _SLOT, _CONTEXT_OF_SEAT, _CONTEXT_OF_TRUNK = range(5, 12)
+_CONTEXT_OF_SCORE = 12
 
 
 class CompiledMlp:
@@ -52,6 +59,8 @@ class CompiledLookahead:
 
     def __init__(self, weights: Weights, spec: FeatureSpec, rules: Rules) -> None:
         self._spec, self._can_tie = spec, rules.can_tie
+        self._sees_score = "policy.score.weight" in weights
+        self._lowest_score = int(score_thresholds(rules)[0])
         context, bias = weights["policy.context.weight"], weights["policy.context.bias"]
         # A layer on two arrays joined is the sum of a layer on each.
         halves = packed(context[: spec.seat_width], bias), packed(context[spec.seat_width :], 0 * bias)
@@ -59,6 +68,8 @@ class CompiledLookahead:
             *(_layer(weights, f"round.{name}") for name in _ROUND_LAYERS),
             *(_layer(weights, f"policy.{name}") for name in _POLICY_LAYERS),
             *halves,
+            # Every network has as many layers, so that one kernel serves them all.
+            _layer(weights, "policy.score") if self._sees_score else halves[0],
         )
 
     def outlooks(self, observations: Int8s, learners: Ints | None = None) -> Floats:
@@ -83,8 +94,10 @@ class CompiledLookahead:
         by_seat = np.zeros((2, rows, players, width), np.float32)
         by_row = np.zeros((2, rows, 1, width), np.float32)
         by_slot = np.zeros((len(slots), MAX_SLOTS, width), np.float32)
-        scratch = seats, slots, by_seat[0], by_seat[1], by_row[0], by_row[1], by_slot
-        _lookahead(seen, learners, masks, *self._spec[1:], self._can_tie, self._layers, *scratch, out)
+        score = np.zeros((len(slots) * self._sees_score, 1, padded(players * MAX_SLOTS)), np.float32)
+        scratch = seats, slots, score, by_seat[0], by_seat[1], by_row[0], by_row[1], by_slot
+        of_rules = *self._spec[1:], self._can_tie, self._lowest_score
+        _lookahead(seen, learners, masks, *of_rules, self._layers, *scratch, out)
 
 
 def _layer(weights: Weights, name: str) -> Floats:
@@ -103,9 +116,11 @@ def _lookahead(
     full_rank: int,
     bins: int,
     can_tie: bool,
+    lowest_score: int,
     layers: tuple[Floats, ...],
     seats: Floats,
     slots: Floats,
+    score: Floats,
     hidden: Floats,
     trunk: Floats,
     shared: Floats,
@@ -131,7 +146,10 @@ def _lookahead(
             dense(hidden, layers[_ROUND_OUT], none, LINEAR, players, trunk)
             _write_outlooks(seats, trunk, can_tie, start, rows, out)
             continue
-        dense(seats, layers[_CONTEXT_OF_SEAT], none, LINEAR, one, shared)
+        if len(score):
+            _describe_score(seen, players, lowest_score, score)
+            dense(score, layers[_CONTEXT_OF_SCORE], none, LINEAR, one, context)
+        dense(seats, layers[_CONTEXT_OF_SEAT], context[: len(score)], LINEAR, one, shared)
         dense(trunk, layers[_CONTEXT_OF_TRUNK], shared, RELU, one, context)
         legal = 0
         for row in range(start, start + rows):
@@ -158,6 +176,16 @@ def _clear(units: Floats) -> None:
     flat = units.flat
     for index in range(units.size):
         flat[non_negative(index)] = 0
+
+
+@subroutine
+def _describe_score(observations: Int8s, players: int, lowest: int, out: Floats) -> None:
+    """`score_features`, given the lowest of `score_thresholds`."""
+    for row in range(len(observations)):
+        for seat in range(players):
+            size = observations[row, AT_SEATS + seat * SEAT_WIDTH + SIZE]
+            for step in range(MAX_SLOTS):
+                out[row, 0, seat * MAX_SLOTS + step] = size > lowest + step
 
 
 @subroutine

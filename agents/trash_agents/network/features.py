@@ -105,6 +105,16 @@ def slot_features(observations: Int8s, spec: FeatureSpec) -> Floats:
     return out
 
 
+def score_features(observations: Int8s, rules: Rules) -> Floats:
+    """Rows by seats × MAX_SLOTS: a one for each layout that the seat has to finish after this one."""
+    sizes = observations[:, AT_SEATS + SIZE :: SEAT_WIDTH, None]
+    return (sizes > score_thresholds(rules)).reshape(len(sizes), -1).astype(np.float32)
+
+
+def score_thresholds(rules: Rules) -> Ints:
+    return np.arange(MAX_SLOTS) + (rules.last_layout if rules.shrink else MAX_SLOTS)
+
+
 @inlined
 def _usable_slots(observations: Int8s, row: int, seat: int, locked_wilds: bool) -> int:
     start, bits = non_negative(AT_SEATS + seat * SEAT_WIDTH), 0

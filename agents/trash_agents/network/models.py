@@ -5,7 +5,7 @@ from itertools import pairwise
 from trash_agents.network.features import HAS_WON, FeatureSpec
 from trash_agents.network.ops import Layers, Ops, Tensor, Weights, layer_shapes
 from trash_env.indexes import N_ACTIONS
-from trash_env.rules import Rules
+from trash_env.rules import MAX_SLOTS, Rules
 
 # A lone player's values are turns, and a network likes numbers near 1.
 ROUND_TURNS = 10.0
@@ -39,7 +39,7 @@ class LookaheadNetwork(Layers):
         self.rules = rules
 
     @staticmethod
-    def shapes(spec: FeatureSpec, width: int) -> dict[str, tuple[int, ...]]:
+    def shapes(spec: FeatureSpec, width: int, sees_score: bool = False) -> dict[str, tuple[int, ...]]:
         half = (width + 1) // 2
         return layer_shapes(
             {
@@ -55,6 +55,7 @@ class LookaheadNetwork(Layers):
                 "policy.slot_hidden": (spec.slot_width, half),
                 "policy.slot": (half, 1),
             }
+            | ({"policy.score": (spec.players * MAX_SLOTS, width)} if sees_score else {})
         )
 
     def trunk(self, seats: Tensor) -> Tensor:
@@ -75,9 +76,15 @@ class LookaheadNetwork(Layers):
         later = (1.0 - first) * self.ops.apply("sigmoid", out[:, :, 1:]) * float(self.rules.can_tie)
         return self.ops.concat([first, later])
 
-    def logits(self, mover: Tensor, trunk: Tensor, slots: Tensor) -> Tensor:
-        """Rows by actions, from the features and the trunk of the seat to move, and its slots' features."""
-        context = self.relu("policy.context", self.ops.concat([mover, trunk]))
+    def logits(self, mover: Tensor, trunk: Tensor, slots: Tensor, score: Tensor) -> Tensor:
+        """Rows by actions, from the features and the trunk of the seat to move, and its slots' features.
+
+        The score of the match, if the network sees it, tells which rival it is better to lose a round to.
+        """
+        context = self.linear("policy.context", self.ops.concat([mover, trunk]))
+        if "policy.score.weight" in self.weights:
+            context = context + self.linear("policy.score", score)
+        context = self.ops.apply("relu", context)
         piles = self.linear("policy.pile", self.relu("policy.pile_hidden", context))
         each = self.linear("policy.slot_hidden", slots) + self.linear("policy.slot_context", context)[:, None]
         return self.ops.concat([piles, self.linear("policy.slot", self.ops.apply("relu", each))[:, :, 0]])

@@ -52,6 +52,8 @@ class PolicyInfo(Settings):
     hidden: Hidden
     """The layers of an MLP or a rank network, or the lookahead network's one width."""
     activation: Literal["relu", "tanh"] = "relu"
+    sees_score: bool = False
+    """Whether a lookahead network's moves depend on the score of the match."""
     training: dict[str, Any] = Field(default_factory=dict)
     """How it was trained. For people: nothing reads it."""
 
@@ -114,7 +116,8 @@ class PolicyInfo(Settings):
             raw = self.encoding == "raw"
             inputs = observation_size(self.rules.players) if raw else self.ranks(self.rules).width
             return Mlp.shapes(inputs, self.hidden)
-        return LookaheadNetwork.shapes(FeatureSpec.of(self.rules, self.training_rules), self.hidden[0])
+        spec = FeatureSpec.of(self.rules, self.training_rules)
+        return LookaheadNetwork.shapes(spec, self.hidden[0], self.sees_score)
 
 
 @dataclass(frozen=True)

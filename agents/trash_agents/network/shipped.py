@@ -8,7 +8,6 @@ from trash_agents.network.policy_file import PolicyFile
 from trash_env.rules import PRESETS, Rules, make_rules
 
 WEIGHTS = Path(__file__).parent.parent / "weights"
-_TRAINED_LONGER = {("locked", 3), ("locked", 4), ("locked", 6), ("family", 4)}
 
 
 def hard_file(rules: Rules, *, for_values: bool = False) -> PolicyFile:
@@ -22,7 +21,9 @@ def hard_path(preset: str, players: int) -> Path:
 
 def hard_recipe(preset: str, players: int) -> str:
     """The name of the recipe that trains those weights."""
-    if (preset, players) in _TRAINED_LONGER:
+    if players in (3, 4) and make_rules(preset).shrink:
+        return "hard-score"
+    if (preset, players) == ("locked", 6):
         return "hard-long"
     return "hard-duel" if players == 2 else "hard"
 

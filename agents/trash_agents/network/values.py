@@ -63,8 +63,11 @@ class NetworkValues:
             )
 
     def values(self, observations: Int8s) -> Doubles:
+        return self.from_outlooks(observations, self._policy.outlooks(observations))
+
+    def from_outlooks(self, observations: Int8s, outlooks: Floats) -> Doubles:
+        """The values at these observations' scores, if the round has these outlooks."""
         rules = self._policy.rules
-        outlooks = self._policy.outlooks(observations)
         sizes = np.clip(observations[:, AT_SEATS + SIZE :: SEAT_WIDTH], 1, rules.layout)
         if rules.players == 1:
             later_rounds = self._at_deal[(sizes[:, 0] - 1) * rules.shrink]

@@ -5,11 +5,13 @@ import torch
 
 from trash_agents.loading import load
 from trash_agents.network.compiled import CompiledLookahead
-from trash_agents.network.features import FeatureSpec, seat_features, slot_features
+from trash_agents.network.features import FeatureSpec, score_features, seat_features, slot_features
 from trash_agents.network.models import LookaheadNetwork
-from trash_agents.network.policy_file import PolicyInfo
+from trash_agents.network.players import LookaheadPolicy
+from trash_agents.network.policy_file import PolicyFile
 from trash_agents.network.torch_ops import TorchOps
-from trash_agents.training.recipe import SELF, Recipe
+from trash_agents.network.values import NetworkValues
+from trash_agents.training.recipe import SELF, Recipe, lookahead_info
 from trash_agents.training.rollout import Samples, SelfPlay
 from trash_agents.training.soap import Soap
 from trash_agents.training.trainer import (
@@ -29,7 +31,7 @@ class LookaheadTrainer:
     def __init__(self, recipe: Recipe) -> None:
         self.rules, self.settings, self.seed = recipe.rules, recipe.lookahead, recipe.seed
         self.steps_per_update = self.settings.games * self.settings.horizon
-        self.info = PolicyInfo(rules=self.rules, architecture="lookahead", hidden=(self.settings.width,))
+        self.info = lookahead_info(recipe)
         self.device = pick_device(recipe.device)
         self.spec = FeatureSpec.of(self.rules, self.rules)
         self.parameters = self._initial_parameters()
@@ -44,9 +46,11 @@ class LookaheadTrainer:
     def update(self, number: int, rate: float) -> dict[str, float]:
         random = np.random.default_rng([self.seed, 1, number])
         self.optimiser.param_groups[0]["lr"] = rate * self.settings.learning_rate
-        samples = self.self_play.play(
-            CompiledLookahead(self.weights(), self.spec, self.rules).outlooks, random
-        )
+        weights, match = self.weights(), None
+        if self.info.sees_score:
+            match = NetworkValues(LookaheadPolicy(PolicyFile(self.info, weights), self.rules))
+        outlooks = CompiledLookahead(weights, self.spec, self.rules).outlooks
+        samples = self.self_play.play(outlooks, match, random)
         batches = max(1, len(samples.targets) // self.settings.batch_size)
         totals = dict.fromkeys(("round_loss", "policy_loss"), 0.0)
         for rows in np.array_split(random.permutation(len(samples.targets)), batches):
@@ -95,8 +99,9 @@ class LookaheadTrainer:
         rows = np.flatnonzero(np.isfinite(samples.gaps).any(axis=1))
         if len(rows):
             slots = self._tensor(slot_features(samples.observations[rows], self.spec))
+            score = self._tensor(score_features(samples.observations[rows], self.rules))
             # Detached: the policy's far larger errors would drown those of the value.
-            logits = self.network.logits(seats[rows, 0], trunk.detach()[rows, 0], slots)
+            logits = self.network.logits(seats[rows, 0], trunk.detach()[rows, 0], slots, score)
             gaps = self._tensor(samples.gaps[rows])
             legal = gaps.isfinite()
             # Up to a constant, logits copy the gaps: small ones in proportion, large ones by their logarithm.

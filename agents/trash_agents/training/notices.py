@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator
 
-from trash_agents.training.recipe import SELF, TRAINERS, Recipe
+from trash_agents.training.recipe import SELF, TRAINERS, Recipe, lookahead_info
 from trash_env.support.settings import Settings, canonical
 
 
@@ -33,6 +33,7 @@ def ignored_settings(recipe: Recipe) -> Iterator[str]:
     copies = ("ppo.frozen_copies", "ppo.freeze_every")
     for keys, applies, reason in (
         (("opponents", "progress.against", *copies), recipe.rules.players == 1, "a lone player meets nobody"),
+        (("lookahead.sees_score",), not lookahead_info(recipe).sees_score, "this game has no score"),
         (copies, SELF not in opponents, f'"{SELF}" is not among the opponents'),
         (("progress.against", "progress.matches"), not recipe.progress.points, "progress.points is 0"),
     ):

@@ -24,6 +24,11 @@ DEFAULT_RECIPE = "classic"
 SELF = "self"
 TRAINERS = ("lookahead", "ppo")
 MAX_SAMPLES_IN_MEMORY = 2**24
+# What a shipped recipe's name meant in earlier releases, so that their runs still resume under that name.
+_EARLIER_FORMS: dict[str, list[dict[str, Any]]] = {
+    "classic": [{"steps": 400_000}],
+    "ppo": [{"trainer": "ppo", "opponents": ["greedy", "self"]}],
+}
 
 _PACKAGED = Path(__file__).parent.parent / "configs"
 # A wheel carries the recipes; an editable install reads them from the checkout.
@@ -50,6 +55,9 @@ class Lookahead(Settings):
     optimiser: Literal["adam", "soap"] = _setting(
         "adam",
         '"soap" needs about half the steps, at a learning_rate near 0.015; it is slow above width 256.',
+    )
+    sees_score: bool = _setting(
+        False, "Play for the match, so that of two rivals the leader is hindered more. Slow above 4 players."
     )
     width: Width = _setting(64, "Units in the network's wide layers.")
     trace: float = _setting(0.9, "The lambda of TD(lambda).", ge=0, le=1)
@@ -149,6 +157,13 @@ _SECTIONS: dict[str, type[Settings]] = {
 _RULE_KEYS = ("preset", "version", *Rules.model_fields)
 
 
+def lookahead_info(recipe: Recipe) -> PolicyInfo:
+    """What the policy file of a lookahead run will say."""
+    rules, settings = recipe.rules, recipe.lookahead
+    sees_score = settings.sees_score and rules.shrink and rules.players > 1
+    return PolicyInfo(rules=rules, architecture="lookahead", hidden=(settings.width,), sees_score=sees_score)
+
+
 def ppo_info(recipe: Recipe) -> PolicyInfo:
     """What the policy file of a PPO run will say."""
     ppo = recipe.ppo
@@ -192,6 +207,12 @@ def read_recipe(
         if _lists_every_option(given) and "preset" in given:
             notices += _overridden(given["preset"], recipe.rules.as_preset()[0], recipe.rules, given)
     return changed(data, changes, notices) if changes else recipe
+
+
+def has_meant(source: Path, recipe: Recipe) -> bool:
+    """Whether that file holds this recipe or, if it is a shipped one, once did."""
+    earlier = _EARLIER_FORMS.get(source.stem, []) if source.parent == SHIPPED else []
+    return recipe in (read_recipe(source), *map(Recipe.parse, earlier))
 
 
 def changed(data: Mapping[str, Any], changes: Mapping[str, Any], notices: list[str] | None = None) -> Recipe:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trash_agents.network.models import ROUND_TURNS
+from trash_agents.network.values import NetworkValues
 from trash_agents.training.recipe import Lookahead
 from trash_env.core.actions import bits_of
 from trash_env.core.branches import NO_BRANCH, Branches, branches, step_to_stop
@@ -28,6 +29,9 @@ from trash_env.indexes import (
 from trash_env.policy import Policy, ask
 from trash_env.rules import Rules
 from trash_env.support.arrays import Bools, Floats, Int8s, Ints
+
+# Below this, what a round is worth drowns in rounding.
+_LEAST_STAKE = 1e-3
 
 Outlook = Callable[[Int8s, Ints], Floats]
 """From observations and the learner's seat in each, to `LookaheadNetwork.round_outlook`."""
@@ -60,8 +64,8 @@ class SelfPlay:
         self._alone = np.array([opponent is None for opponent in opponents])[self._opponent_of]
         self._learner_seat = self._games // len(opponents) % rules.players
 
-    def play(self, outlook: Outlook, random: np.random.Generator) -> Samples:
-        """Play `horizon` steps of every game."""
+    def play(self, outlook: Outlook, match: NetworkValues | None, random: np.random.Generator) -> Samples:
+        """Play `horizon` steps of every game: for the round or, given its values, for the match."""
         steps, errors, carried, seats = [], [], [], []
         for _ in range(self.settings.horizon):
             self._deal_where_finished(random)
@@ -72,7 +76,9 @@ class SelfPlay:
             now, after = self._judge(outlook, observations, learners, ahead, mover)
 
             deciding = ahead.coming == NO_BRANCH
-            gaps = _gaps(after, masks)
+            worth = _worth_for_match(after, observations, masks, match) if match else _worth_for_round(after)
+            worth = np.where(masks, worth, np.nan)
+            gaps = np.fmax.reduce(worth, axis=1, keepdims=True) - worth
             intended, actions = self._choose(gaps, observations, masks, learners, deciding, random)
             weights = ahead.chances.astype(np.float32)
             weights[deciding, intended[deciding]] = 1
@@ -163,10 +169,20 @@ class SelfPlay:
         return intended, np.where(explores, any_legal, intended)
 
 
-def _gaps(after: Floats, masks: Int8s) -> Floats:
-    """The mover plays to finish the round and to keep the others from finishing it."""
+def _worth_for_round(after: Floats) -> Floats:
+    """Games by actions. The mover plays to finish the round and to keep the others from finishing it."""
     players = after.shape[2]
     stakes = np.repeat(np.array([1] + [-1 / max(players - 1, 1)] * (players - 1), np.float32), 2)
-    worth = np.where(masks, after.reshape(*after.shape[:2], -1)[:, :N_ACTIONS] @ stakes, np.nan)
-    gaps: Floats = np.fmax.reduce(worth, axis=1, keepdims=True) - worth
-    return gaps
+    return after.reshape(*after.shape[:2], -1)[:, :N_ACTIONS] @ stakes
+
+
+def _worth_for_match(after: Floats, observations: Int8s, masks: Int8s, match: NetworkValues) -> Floats:
+    """The mover's chance of the match, scaled as `_worth_for_round` is, so that all scores teach alike."""
+    games, _, players, _ = after.shape
+    rows, actions = np.nonzero(masks)
+    worth = np.zeros(masks.shape, np.float32)
+    worth[rows, actions] = match.from_outlooks(observations[rows], after[rows, actions])[:, 0]
+    won, lost = np.zeros((2, games, players, 2), np.float32)
+    won[:, 0, 0], lost[:, 1:, 0] = 1, 1 / (players - 1)
+    stake = match.from_outlooks(observations, won)[:, 0] - match.from_outlooks(observations, lost)[:, 0]
+    return worth * (players / (players - 1) / np.maximum(stake, _LEAST_STAKE))[:, None].astype(np.float32)

@@ -6,9 +6,8 @@ import os
 from pathlib import Path
 
 from trash_agents.network.features import FeatureSpec
-from trash_agents.network.models import LookaheadNetwork
 from trash_agents.network.policy_file import MAX_POLICY_BYTES
-from trash_agents.training.recipe import SELF, Recipe, ppo_info
+from trash_agents.training.recipe import SELF, Recipe, lookahead_info, ppo_info
 from trash_env.core.observation import observation_size
 from trash_env.core.state import STATE
 from trash_env.encoding import RankEncoding
@@ -42,7 +41,7 @@ def checkpoint_bytes(recipe: Recipe) -> int:
     a_game = STATE.itemsize + _observation_bytes(recipe) + 64
     # Adam keeps two moments for each parameter, and PPO has a value network as large as its policy.
     copies = 3 * 2 + _frozen_copies(recipe) if recipe.trainer == "ppo" else 3
-    return _HEADER + games * a_game + copies * _policy_parameters(recipe) * _FLOAT
+    return _HEADER + games * a_game + (copies * _policy_parameters(recipe) + _soap_numbers(recipe)) * _FLOAT
 
 
 def least_memory(recipe: Recipe) -> int:
@@ -76,11 +75,15 @@ def machine_memory() -> float:
 
 
 def _policy_parameters(recipe: Recipe) -> int:
-    if recipe.trainer == "ppo":
-        shapes = ppo_info(recipe).shapes()
-    else:
-        shapes = LookaheadNetwork.shapes(FeatureSpec.of(recipe.rules, recipe.rules), recipe.lookahead.width)
-    return sum(map(math.prod, shapes.values()))
+    info = ppo_info(recipe) if recipe.trainer == "ppo" else lookahead_info(recipe)
+    return sum(map(math.prod, info.shapes().values()))
+
+
+def _soap_numbers(recipe: Recipe) -> int:
+    """SOAP keeps two square matrices for each side of each tensor."""
+    if recipe.trainer != "lookahead" or recipe.lookahead.optimiser != "soap":
+        return 0
+    return sum(2 * side**2 for shape in lookahead_info(recipe).shapes().values() for side in shape)
 
 
 def _observation_bytes(recipe: Recipe) -> int:
