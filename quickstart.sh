@@ -20,9 +20,15 @@ for ((number = 2; ; number++)); do
     run=$runs/$name-$number
 done
 
+# A spare core compiles what evaluation needs while the first one trains.
+if (($(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN) > 1)); then
+    "$trash_env" evaluate greedy --brief --matches 2 --set layout=1 >/dev/null 2>&1 &
+fi
+
 echo "== Train"
-"$trash_env" train --out "$run" -- "$recipe"
+"$trash_env" train --brief --out "$run" -- "$recipe"
+wait
 printf '\n== Evaluate\n'
-"$trash_env" evaluate "$run"
+"$trash_env" evaluate --brief "$run"
 printf '\n== Export\n'
 "$trash_env" export "$run" --out "$run/hard.safetensors"

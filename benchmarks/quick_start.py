@@ -1,4 +1,4 @@
-"""The seconds that quickstart.sh takes on one core, installation and training aside: `cold` or `warm`."""
+"""The seconds that quickstart.sh takes, installation and training aside: `cold CORES` or `warm CORES`."""
 
 import os
 import re
@@ -26,7 +26,7 @@ def seconds(scratch: Path, environment: dict[str, str]) -> float:
 
 if __name__ == "__main__":
     if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:1])
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(sys.argv[2])])
     with tempfile.TemporaryDirectory() as folder:
         cache = {"cold": {"NUMBA_CACHE_DIR": folder}, "warm": {}}[sys.argv[1]]
         print(seconds(Path(folder), os.environ | cache))

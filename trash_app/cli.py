@@ -1,6 +1,8 @@
 """The `trash-env` command."""
 
+import atexit
 import contextlib
+import gc
 import io
 import os
 import sys
@@ -118,6 +120,10 @@ def _options(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input ends it with one line and status 2."""
+    # Importing torch and compiling make millions of objects that live on. Seldom looking for garbage among
+    # them saves a fifth of that time, and not looking at exit saves seconds.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -37,7 +37,24 @@ def test_with_no_player_hard_meets_every_heuristic_bot(run):
 
 def test_the_ceiling_stands_beside_a_result_against_greedy(run):
     text = run("evaluate solver greedy --matches 20 --raw")
-    assert "not distinguishable from greedy within ±" in text and "The ceiling is 50.02%" in text
+    assert "not distinguishable from greedy within ±" in text and "The ceiling is 50.018%" in text
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        (
+            "solver --rules locked",
+            r"counter\. By .* 0\.0000 points .* so it has 100% of that gain \(9\d%",
+        ),
+        ("greedy --rules locked", r"gives away 0\.[1-9]\d+ points .* where counter gives away 0\.0\d+\.$"),
+        ("medium --rules school", r"Even perfect play wins only 50\.00% against greedy\. By .* away [1-9]"),
+        ("greedy --rules family --set players=3", r"Luck-free: all"),
+    ],
+)
+def test_brief_gives_one_table_and_how_close_to_perfect_the_player_is(run, command, said):
+    lines = run(f"evaluate {command} --brief --set layout=4 --matches 30 --seed 1").splitlines()
+    assert len(lines) < 14 and re.search(said, lines[-1]), lines[-1]
 
 
 def test_the_names_set_the_number_of_seats_unless_the_rules_do(run):

@@ -60,6 +60,9 @@ def evaluate(
         ),
     ] = None,
     raw: Annotated[bool, typer.Option("--raw", help="Only count wins: no luck removal, no marks.")] = False,
+    brief: Annotated[
+        bool, typer.Option("--brief", help="For one player: its wins, and how close to perfect it is.")
+    ] = False,
     threads: Annotated[str, typer.Option("--threads", metavar="N", help="0 uses every core.")] = "1",
     report: Annotated[
         str | None, typer.Option("--report", metavar="FILE.html", help="Also write a self-contained page.")
@@ -75,10 +78,12 @@ def evaluate(
     show_notices()
     import trash_agents
     from trash_agents.evaluation import plan
+    from trash_agents.evaluation.closeness import closeness
     from trash_agents.evaluation.records import is_record
     from trash_agents.evaluation.schedule import lineups
     from trash_agents.evaluation.seats import rules_for, rules_seating
-    from trash_app.report.text import say, show
+    from trash_agents.solver import is_solved
+    from trash_app.report.text import say, show, show_scores
     from trash_env import InputError
     from trash_env.core.seeds import checked_seed
     from trash_env.rules import MAX_PLAYERS
@@ -90,6 +95,7 @@ def evaluate(
         flags = {"--rules": rules, "--set": assignments or None, "--matches": matches, "--seed": seed}
         flags |= {"--precision": precision, "--luck-free-matches": luck_free_matches, "--report": report}
         switches = ["--all"] * round_robin + ["--raw"] * raw + ["--threads"] * (threads != "1")
+        switches += ["--brief"] * brief
         _mark_records(named, values, as_json, [flag for flag in flags if flags[flag] is not None] + switches)
         return
     if report is not None and not report.lower().endswith((".html", ".htm")):
@@ -97,7 +103,12 @@ def evaluate(
     for flag, given in luck_flags.items():
         if raw and given is not None:
             raise InputError(f"--raw takes no luck out, so leave out either it or {flag}.")
+    if brief and (len(named) > 1 or round_robin or as_json):
+        raise InputError("--brief is for one player, and goes with neither --all nor --json.")
     in_force = rules_for(named, rules, options)
+    # The marks of many matches then say more than the luck of a few could.
+    has_closeness = brief and in_force.players == 2 and is_solved(in_force)
+    raw |= has_closeness and luck_free_matches is None and values is None
     if len(named) > 1 and not round_robin and in_force.players > 1:
         if len(named) > MAX_PLAYERS:
             raise InputError(f"A table seats at most {MAX_PLAYERS} players. Add --all for a round robin.")
@@ -137,8 +148,16 @@ def evaluate(
             )
     if as_json:
         _print_json([each.to_json() for each in found])
+    elif brief:
+        show_scores(found)
     else:
         show(found)
+    if has_closeness:
+        name = found[0].players[0].name
+        with progress_bar("Marking") as progress:
+            player = trash_agents.load(name, in_force, deals_from)
+            sentences = closeness(player, name, in_force, deals_from, progress)
+        say(sentences)
     if report is not None:
         from trash_app.report.page import write_report
 

@@ -20,6 +20,9 @@ def train(
     ] = False,
     rules: RulesOption = None,
     assignments: SetOption = None,
+    brief: Annotated[
+        bool, typer.Option("--brief", help="Measure no learning curve, and suggest no next command.")
+    ] = False,
 ) -> None:
     """Train a policy from a recipe."""
     from trash_agents.evaluation.ceilings import ceiling_against
@@ -33,7 +36,8 @@ def train(
     flags = {key: value for key, value in (("rules", rules), ("seed", seed)) if value is not None}
     changes = parse_assignments(assignments or [])
     give_notices(f"--set {key} is ignored, because --{key} is given too." for key in flags if key in changes)
-    plan = plan_run(config, out, changes | flags, resume)
+    no_curve = {"progress": {"points": 0}} if brief else {}
+    plan = plan_run(config, out, no_curve | changes | flags, resume)
     recipe, folder = plan.recipe, plan.folder.path
     doing = "Resuming" if plan.resumes else "Training"
     print(
@@ -57,7 +61,9 @@ def train(
         print(f"{point['steps']:>12,} {point['seconds']:>8.1f}  {score}")
     if history.points and (ceiling := ceiling_against(canonical(recipe.progress.against), recipe.rules)):
         print(ceiling)
-    print(f"Done after {history.seconds:.0f} s of training. Next:")
+    print(f"Done after {history.seconds:.0f} s of training." + " Next:" * (not brief))
+    if brief:
+        return
     print(f"  {command_line('evaluate', folder)}")
     print(f"  {command_line('export', folder, '--out', folder / 'hard.onnx')}")
     print(f"  {command_line('play', '--hard', folder)}")

@@ -11,13 +11,19 @@ from trash_app.console import console, plain
 from trash_app.report.summary import MARKS_TITLE, Grid, Summary, mistake_in_words
 
 
-def show(found: Sequence[Evaluation]) -> None:
-    """Print evaluations that share their rules and deals. The verdicts come last."""
+def show_scores(found: Sequence[Evaluation]) -> None:
+    """Print the scores of evaluations that share their rules and deals."""
     summary = Summary(found)
     say(summary.heading)
     show_grid(summary.scores())
     for note in summary.notes():
         say(note)
+
+
+def show(found: Sequence[Evaluation]) -> None:
+    """`show_scores`, then the marks, and last the verdicts."""
+    show_scores(found)
+    summary = Summary(found)
     if marks := summary.marks():
         print()
         say(f"{MARKS_TITLE}:")

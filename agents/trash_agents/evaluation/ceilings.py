@@ -16,7 +16,7 @@ class Ceiling(NamedTuple):
     def __str__(self) -> str:
         if self.against == RANDOM_WILDS:
             return f"Perfect play wins {self.win_rate:.2%} against a greedy that places its wilds at random."
-        return f"The ceiling is {self.win_rate:.2%}: even perfect play wins no more against {self.against}."
+        return f"The ceiling is {self.win_rate:.3%}: even perfect play wins no more against {self.against}."
 
 
 @functools.lru_cache(maxsize=32)

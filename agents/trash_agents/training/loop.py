@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
+from numba.core.event import install_timer
 
 from trash_agents.evaluation.plan import default_luck_free_matches
 from trash_agents.loading import load, policy_path
@@ -29,6 +30,7 @@ from trash_env.support.threads import thread_count
 
 # A file that is held open for a minute should not end a run, and a full disk should.
 _FAILED_SAVES_IN_A_ROW = 4
+_COMPILER = "numba:compiler_lock"
 
 
 class Run:
@@ -112,13 +114,13 @@ class Run:
             board.add(scalars, self._steps())
 
     def _update(self) -> dict[str, float]:
-        started = time.perf_counter()
+        started, compiling = time.perf_counter(), list[float]()
         diverged = InputError(
             f"Training diverged after {self._steps():,} steps: its numbers are no longer finite. "
             f"{self.folder.path} keeps the last good checkpoint. Try a lower learning_rate."
         )
         try:
-            with np.errstate(invalid="ignore", over="ignore"):
+            with np.errstate(invalid="ignore", over="ignore"), install_timer(_COMPILER, compiling.append):
                 losses = self.trainer.update(
                     self.history.updates, schedule(self.history.updates, self.updates)
                 )
@@ -130,7 +132,7 @@ class Run:
         if not (self._is_finite() and np.isfinite(list(losses.values())).all()):
             raise diverged
         self.history.updates += 1
-        self.history.seconds += time.perf_counter() - started
+        self.history.seconds += time.perf_counter() - started - sum(compiling)
         return losses
 
     def _is_finite(self) -> bool:
