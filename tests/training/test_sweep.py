@@ -199,3 +199,9 @@ def test_the_stored_sweep_is_summed_up_without_training(run, tmp_path):
     assert [float(row[key]) for key in ("mean", "low", "high")] == pytest.approx(
         [0.308404, 0.249747, 0.367061], abs=1e-6
     )
+
+
+def test_a_sweep_that_began_on_an_earlier_form_of_a_shipped_recipe_keeps_it(run):
+    shutil.copytree(SAMPLES / "sweep-classic", "old")
+    assert "1 are already finished" in run("sweep old/sweep.toml --out old")
+    assert read_trials("old/sweep.toml")[0].recipe.lookahead.optimiser == "soap"

@@ -37,9 +37,9 @@ def sweep(
     from trash_env.support.threads import thread_count
 
     show_notices()
-    trials, processes = read_trials(config), thread_count(workers)
-    require("train", "A sweep")
     folder = RunFolder(out or RUNS / f"sweep-{Path(config).stem}")
+    trials, processes = read_trials(config, folder.path), thread_count(workers)
+    require("train", "A sweep")
     if scheduler and workers != "0":
         give_notices(["--workers is ignored, because the cluster's own workers run the trials."])
     with folder.locked():

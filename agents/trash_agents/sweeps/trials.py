@@ -1,5 +1,6 @@
 """A sweep's file and its trials. A trial is one point of the grid with one seed: trained, then scored."""
 
+import contextlib
 import functools
 import hashlib
 import itertools
@@ -21,6 +22,7 @@ from trash_agents.training.recipe import (
     SHIPPED,
     Progress,
     Recipe,
+    all_forms,
     changed,
     find_config,
     read_recipe,
@@ -127,8 +129,8 @@ class Trial:
             write_atomically(out / self.name / name, files[name])
 
 
-def read_trials(config: PathLike) -> list[Trial]:
-    """Every trial of a sweep, all checked before any runs."""
+def read_trials(config: PathLike, out: Path | None = None) -> list[Trial]:
+    """Every trial of a sweep, all checked before any runs. `out` is the folder that it may have begun in."""
     path = find_config(config, SHIPPED_SWEEPS, "sweep")
     sweep = Sweep.parse(read_toml(path), str(path))
     count = len(sweep.seeds) * math.prod(map(len, sweep.grid.values()))
@@ -138,7 +140,8 @@ def read_trials(config: PathLike) -> list[Trial]:
         raise InputError(f"{path}: give the seeds as seeds = [0, 1, 2], not under set or grid.")
     notices = list(_misplaced_keys(sweep))
     try:
-        trials = {trial.name: trial for trial in _trials(sweep, path.parent, notices)}
+        source = _recipe_file(sweep, path.parent, out, notices)
+        trials = {trial.name: trial for trial in _trials(sweep, source, notices)}
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     if len(trials) < count:
@@ -157,8 +160,18 @@ def _misplaced_keys(sweep: Sweep) -> Iterator[str]:
     )
 
 
-def _trials(sweep: Sweep, folder: Path, notices: list[str]) -> Iterator[Trial]:
-    source = folder / sweep.recipe if is_file(folder / sweep.recipe) else sweep.recipe
+def _recipe_file(sweep: Sweep, folder: Path, out: Path | None, notices: list[str]) -> Path:
+    """A sweep that began on an earlier form of a shipped recipe keeps it, and so its finished trials."""
+    today, *earlier = all_forms(folder / sweep.recipe if is_file(folder / sweep.recipe) else sweep.recipe)
+    for form in earlier:
+        with contextlib.suppress(InputError):
+            if out and any(is_file(out / each.name_by_paths / _RESULT) for each in _trials(sweep, form, [])):
+                notices.append(f"It goes on with the recipe {sweep.recipe} as that was when the sweep began.")
+                return form
+    return today
+
+
+def _trials(sweep: Sweep, source: Path, notices: list[str]) -> Iterator[Trial]:
     if read_recipe(source).seed:
         notices.append("The recipe's seed is ignored, because the sweep has its own seeds.")
     sets_points = any(canonical(key).endswith("points") for key in sweep.set | sweep.grid)

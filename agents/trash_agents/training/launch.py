@@ -9,7 +9,7 @@ from trash_agents.extras import require
 from trash_agents.loading import load
 from trash_agents.training.notices import give_notices, ignored_settings
 from trash_agents.training.opponents import digests, identity, opponents_of
-from trash_agents.training.recipe import DEFAULT_RECIPE, Recipe, changed, find_config, has_meant, read_recipe
+from trash_agents.training.recipe import DEFAULT_RECIPE, Recipe, all_forms, changed, find_config, read_recipe
 from trash_agents.training.run_folder import History, RunFolder, default_folder
 from trash_agents.training.sizes import refuse_if_too_large
 from trash_env.errors import InputError
@@ -58,7 +58,7 @@ def _plan_resume(
 ) -> Plan:
     about, stored = folder.about(), read_recipe(folder.config)
     based_on = about.get("based_on", {})
-    if source is None or has_meant(source, Recipe.parse(based_on)):
+    if source is None or Recipe.parse(based_on) in map(read_recipe, all_forms(source)):
         recipe = changed(stored.model_dump(), changes, notices)
     else:
         recipe = read_recipe(source, changes, notices)

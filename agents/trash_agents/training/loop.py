@@ -40,7 +40,7 @@ class Run:
         torch.set_num_threads(thread_count(recipe.threads))
         self.recipe, self.folder = recipe, folder
         self.digests = digests(opponents_of(recipe))
-        self.trainer = _trainer(recipe)
+        self.trainer = trainer_for(recipe)
         self.updates = math.ceil(recipe.steps / self.trainer.steps_per_update)
         self.history = History()
         against = recipe.progress.against
@@ -174,7 +174,7 @@ class Run:
             give_notices([f"{error} Trying again at the next checkpoint."])
 
 
-def _trainer(recipe: Recipe) -> Trainer:
+def trainer_for(recipe: Recipe) -> Trainer:
     if recipe.trainer == "ppo":
         from trash_agents.training.ppo import PpoTrainer
 

@@ -24,11 +24,6 @@ DEFAULT_RECIPE = "classic"
 SELF = "self"
 TRAINERS = ("lookahead", "ppo")
 MAX_SAMPLES_IN_MEMORY = 2**24
-# What a shipped recipe's name meant in earlier releases, so that their runs still resume under that name.
-_EARLIER_FORMS: dict[str, list[dict[str, Any]]] = {
-    "classic": [{"steps": 400_000}],
-    "ppo": [{"trainer": "ppo", "opponents": ["greedy", "self"]}],
-}
 
 _PACKAGED = Path(__file__).parent.parent / "configs"
 # A wheel carries the recipes; an editable install reads them from the checkout.
@@ -209,10 +204,10 @@ def read_recipe(
     return changed(data, changes, notices) if changes else recipe
 
 
-def has_meant(source: Path, recipe: Recipe) -> bool:
-    """Whether that file holds this recipe or, if it is a shipped one, once did."""
-    earlier = _EARLIER_FORMS.get(source.stem, []) if source.parent == SHIPPED else []
-    return recipe in (read_recipe(source), *map(Recipe.parse, earlier))
+def all_forms(config: PathLike) -> list[Path]:
+    """A recipe's file and, if it is a shipped one, what its name meant in earlier releases."""
+    path = find_config(config)
+    return [path, *sorted(SHIPPED.glob(f"earlier/{path.stem}-[0-9].toml") if path.parent == SHIPPED else ())]
 
 
 def changed(data: Mapping[str, Any], changes: Mapping[str, Any], notices: list[str] | None = None) -> Recipe:
