@@ -1,4 +1,4 @@
-"""The reference scores and the learning curves of docs/benchmark.md. About half an hour of one core."""
+"""The reference scores and the learning curves of docs/benchmark.md. About 20 minutes of one core."""
 
 import argparse
 import json
@@ -21,7 +21,7 @@ from trash_agents.training.recipe import read_recipe
 from trash_agents.training.trainer import schedule
 
 PICTURE = Path(__file__).parents[1] / "docs" / "images" / "learning.png"
-TASK, SEEDS, STEPS, POINTS, CURVE_MATCHES = "locked", (0, 1, 2), 1_000_000, 6, 1000
+TASK, SEEDS, STEPS, POINTS, CURVE_MATCHES = "locked", (0, 1, 2), 600_000, 6, 1000
 BOTS = ("random", "medium", "greedy", "counter", "hard", "solver")
 POLICIES = {"RankPolicy": {}, "MlpPolicy": {"policy": "mlp", "hidden": "64,64"}}
 REWARDS = ("outcome", "luck_free", "regret")

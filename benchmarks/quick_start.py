@@ -1,4 +1,4 @@
-"""The seconds that quickstart.sh takes, installation and training aside: `cold CORES` or `warm CORES`."""
+"""The seconds that quickstart.sh takes on one core, installation and training aside: `cold` or `warm`."""
 
 import os
 import re
@@ -13,20 +13,19 @@ ROOT = Path(__file__).parents[1]
 
 
 def seconds(scratch: Path, environment: dict[str, str]) -> float:
-    """A recipe of a name of its own gets a run folder of its own."""
-    recipe = shutil.copy(ROOT / "configs" / "classic.toml", scratch / f"{scratch.name}.toml")
+    """It trains for one update. A recipe with a name of its own gets a run folder of its own."""
+    recipe, classic = scratch / f"{scratch.name}.toml", (ROOT / "configs" / "classic.toml").read_text()
+    recipe.write_text(re.sub(r"steps = .*", "steps = 1", classic))
     started = time.perf_counter()
-    printed = subprocess.check_output(
-        [ROOT / "quickstart.sh", recipe], env=environment, stderr=subprocess.DEVNULL, text=True
-    )
+    subprocess.run([ROOT / "quickstart.sh", recipe], env=environment, capture_output=True, check=True)
     elapsed = time.perf_counter() - started
     shutil.rmtree(ROOT / "runs" / scratch.name)
-    return elapsed - float(re.findall(r"(\d+) s of training", printed)[0])
+    return elapsed
 
 
 if __name__ == "__main__":
     if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(sys.argv[2])])
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:1])
     with tempfile.TemporaryDirectory() as folder:
         cache = {"cold": {"NUMBA_CACHE_DIR": folder}, "warm": {}}[sys.argv[1]]
         print(seconds(Path(folder), os.environ | cache))

@@ -61,14 +61,8 @@ COMPARISONS = (
     Comparison("scale", "`Batch`, 256 games against 4,096", f"{BATCH} 256", BATCH),
     Comparison("scale", "`Batch`, 100,000 games against 4,096", f"{BATCH} 100000", BATCH),
     Comparison("scale", "`Batch`, six players against two", f"{BATCH} 4096 6", BATCH),
-    *(
-        Comparison(
-            "start",
-            f"`quickstart.sh` on {label} (seconds): cold cache against warm",
-            f"quick_start cold {cores}",
-            "quick_start warm 1",
-        )
-        for cores, label in ((1, "one core"), (2, "two cores"))
+    Comparison(
+        "start", "`quickstart.sh` (seconds), cold against warm", "quick_start cold", "quick_start warm"
     ),
 )
 

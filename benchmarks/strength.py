@@ -1,22 +1,22 @@
-"""The strength figures of docs/training.md. Each is luck-free and measured from an exported ONNX file."""
+"""The strength figures of docs/training.md. Each is luck-free."""
 
 import argparse
 import tempfile
 import time
-from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 import trash_agents
 from trash_agents.loading import recorded_rules
+from trash_agents.network.shipped import hard_recipe
+from trash_agents.training.recipe import read_recipe
 from trash_env import Rules, make_rules
+from trash_env.support.arrays import Int8s, Ints
 
 SEED = 2024
 SEEDS = (0, 1, 2)
 HARD_TABLES = (
-    ("classic", 2, "greedy", 20_000),
-    ("locked", 2, "counter", 8000),
-    ("school", 2, "counter", 20_000),
-    ("family", 2, "counter", 4000),
     ("classic", 4, "counter", 3000),
     ("family", 4, "counter", 3000),
     ("locked", 3, "counter", 1500),
@@ -24,26 +24,38 @@ HARD_TABLES = (
     ("locked", 6, "counter", 1200),
     ("locked", 6, "greedy", 300),
 )
+CHALLENGED = [(preset, players) for preset in ("locked", "classic", "family") for players in (3, 4)]
+LONGER = 3
 
 
-def win_rate(player: str | Path, against: str, rules: Rules, matches: int) -> str:
-    with tempfile.TemporaryDirectory() as folder:
-        if player == "hard" or isinstance(player, Path):
-            player = trash_agents.export(player, Path(folder, "policy.onnx"), rules)[0]
-        table = [player, *[against] * (rules.players - 1)]
-        result = trash_agents.evaluate(table, rules, matches, SEED, luck_free_matches=matches, marks=False)
+class LooksAhead:
+    """Plays the action after which `hard`'s own network gives it the best chance of the match."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._oracle = trash_agents.oracle(rules, policy="hard")
+
+    def act(self, observations: Int8s, masks: Int8s) -> Ints:
+        actions, choices = masks.argmax(axis=1), np.flatnonzero(masks.sum(axis=1) > 1)
+        if len(choices):
+            actions[choices] = np.nanargmax(self._oracle.action_values(observations[choices]), axis=1)
+        return actions
+
+
+def win_rate(player: Any, against: str, rules: Rules, matches: int, less: float = 0) -> str:
+    table = [player, *[against] * (rules.players - 1)]
+    result = trash_agents.evaluate(table, rules, matches, SEED, luck_free_matches=matches, marks=False)
     score = result.players[0].luck_free
     assert score is not None
-    return f"{100 * score.mean:.3f} ± {100 * score.margin:.3f}"
+    return f"{100 * (score.mean - less):.3f} ± {100 * score.margin:.3f}"
 
 
 def trained(recipe: str, against: str, matches: int, **changes: Any) -> str:
-    """Train, and give the seconds of one core that it took and the win rate as two cells."""
+    """Train, and give the seconds of one core that it took and the win rate as one cell."""
     with tempfile.TemporaryDirectory() as folder:
         started = time.process_time()
         run = trash_agents.train(recipe, folder, points=0, **changes)
         seconds = time.process_time() - started
-        return f"{seconds:.0f} | {win_rate(run, against, recorded_rules(run), matches)}"
+        return f"{win_rate(run, against, recorded_rules(run), matches)} ({seconds:.0f} s)"
 
 
 def hard() -> None:
@@ -55,38 +67,36 @@ def hard() -> None:
         )
 
 
-def ladder() -> None:
-    for name in ("easy", "medium", "hard"):
-        rates = [
-            win_rate(name, against, make_rules(preset), 8000) for preset, _, against, _ in HARD_TABLES[:2]
-        ]
-        print(f"| `{name}` | | | {rates[0]} | | {rates[1]} |", flush=True)
+def recipes() -> None:
+    for recipe, changes, against, matches in (
+        ("classic", {}, "greedy", 20_000),
+        ("locked", {}, "counter", 8000),
+        ("ppo", {"rules": "locked"}, "counter", 8000),
+        ("ppo", {"rules": "locked", "reward": "luck_free"}, "counter", 8000),
+        ("ppo", {"rules": "locked", "reward": "regret"}, "counter", 8000),
+    ):
+        cells = [trained(recipe, against, matches, seed=seed, **changes) for seed in SEEDS]
+        print(f"| `{recipe}` {changes} | `{against}` | {' | '.join(cells)} |", flush=True)
 
 
-def over_time() -> None:
-    for trainer, recipe, budgets in (("lookahead", "classic", (1e5, 1e6)), ("ppo", "ppo", (2e5, 2e6))):
-        for steps in budgets:
-            cells = [
-                trained(recipe, against, 8000, rules=preset, steps=steps)
-                for preset, _, against, _ in HARD_TABLES[:2]
-            ]
-            print(f"| {trainer} | {steps:,.0f} | {' | '.join(cells)} |", flush=True)
+def looking_ahead() -> None:
+    for preset, players in CHALLENGED:
+        rules = make_rules(preset, players=players)
+        gain = win_rate(LooksAhead(rules), "hard", rules, 6000, less=1 / players)
+        print(f"| `{preset}` | {players} | {gain} |", flush=True)
 
 
-def seeds() -> None:
-    for recipe, against in (("classic", "greedy"), ("locked", "counter")):
-        for seed in SEEDS:
-            print(f"| `{recipe}` | {seed} | {trained(recipe, against, 8000, seed=seed)} |", flush=True)
-
-
-def exploit() -> None:
-    for preset, against in (("family", "hard"), ("locked", "counter")):
-        cells = trained("exploit", against, 4000, rules=preset, opponents=against)
-        print(f"| `{preset}` | `{against}` | {cells} |", flush=True)
+def training_longer() -> None:
+    """The runs are kept, so that an interrupted one goes on."""
+    for preset, players in CHALLENGED[:2]:
+        rules, recipe = make_rules(preset, players=players), hard_recipe(preset, players)
+        changes = {"rules": rules, "seed": 1, "steps": LONGER * read_recipe(recipe).steps, "device": "cpu"}
+        run = trash_agents.train(recipe, f"runs/longer-{preset}-{players}", resume=True, **changes)
+        print(f"| `{preset}` | {players} | {win_rate(run, 'hard', rules, 8000, 1 / players)} |", flush=True)
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (hard, ladder, over_time, seeds, exploit)}
+    parts = {each.__name__: each for each in (hard, recipes, looking_ahead, training_longer)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=list(parts))
     chosen = parser.parse_args().parts
