@@ -61,9 +61,7 @@ COMPARISONS = (
     Comparison("scale", "`Batch`, 256 games against 4,096", f"{BATCH} 256", BATCH),
     Comparison("scale", "`Batch`, 100,000 games against 4,096", f"{BATCH} 100000", BATCH),
     Comparison("scale", "`Batch`, six players against two", f"{BATCH} 4096 6", BATCH),
-    Comparison(
-        "start", "`quickstart.sh` (seconds), cold against warm", "quick_start cold", "quick_start warm"
-    ),
+    Comparison("start", "`quickstart.sh` (s), cold against warm", "quick_start cold", "quick_start warm"),
 )
 
 

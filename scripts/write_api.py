@@ -15,9 +15,9 @@ MODULES = ("trash_env", "trash_agents", "trash_agents.sb3", "trash_env.openspiel
 ALSO = {
     "trash_env": ("single_seat.TrashGymEnv", "single_seat.TrashVectorEnv"),
     "trash_agents": (
-        "evaluation.results.PlayerResult",
-        "evaluation.results.Score",
-        "evaluation.results.Marks",
+        "evaluation.scores.PlayerResult",
+        "evaluation.scores.Score",
+        "evaluation.scores.Marks",
     ),
 }
 INTRODUCTION = """# API reference

@@ -1,6 +1,7 @@
 """The manual's Python examples run, and its links lead somewhere."""
 
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -66,3 +67,8 @@ def test_relative_links_and_pictures_exist(page):
         if not target.exists() or (names_heading and unquote(parts.fragment) not in anchors(target)):
             broken.append(link)
     assert broken == []
+
+
+def test_the_api_reference_is_that_of_the_docstrings():
+    written = runpy.run_path(str(ROOT / "scripts" / "write_api.py"))["page"]()
+    assert (ROOT / "docs" / "api.md").read_text(encoding="utf-8") == written, "run scripts/write_api.py"
