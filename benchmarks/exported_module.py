@@ -20,6 +20,7 @@ from javascript import in_node, in_page
 from tables import random_table
 
 POSITIONS, HOUSE_RULES, CLEAR = 300, 2, 1e-3
+COUNTS = ("choices", "clear", "flips", "reshuffled", "differ")
 TIMED = """({ advise }, positions) => {
   positions.slice(0, 20).forEach((position) => advise(position));
   const started = performance.now();
@@ -36,10 +37,12 @@ def compare(rules: Rules, path: Path, page: Any) -> dict[str, Any]:
     seen, masks = np.array(seen), np.array(masks)
     logits = np.where(masks, trash_agents.load("hard", rules).logits(seen, masks), -np.inf)
     clear = np.diff(np.sort(logits)[:, -2:])[:, 0] > CLEAR
-    found: dict[str, Any] = {"kB": path.stat().st_size / 1000, "choices": len(seen), "clear": clear.sum()}
-    found |= {
+    found: dict[str, Any] = {
+        "kB": path.stat().st_size / 1000,
+        "choices": len(seen),
+        "clear": clear.sum(),
         "flips": (seen[:, AT_PHASE] == FLIP).sum(),
-        "reshuffled": seen[:, AT_RESTOCK:AT_SEATS].any(1).sum(),
+        "reshuffled": seen[:, AT_RESTOCK:AT_SEATS].any(axis=1).sum(),
     }
     found["ms"], in_a_process = in_node(path, TIMED, positions)
     runs = in_a_process, in_page(page, path, TIMED, positions)[1]
@@ -47,9 +50,8 @@ def compare(rules: Rules, path: Path, page: Any) -> dict[str, Any]:
     chances = np.array([[each["winning_chance"] for each in run] for run in runs], float)
     found["differ"] = (actions != logits.argmax(axis=1))[:, clear].sum()
     if rules.players > 1:
-        found["network"] = 100 * np.abs(
-            chances - trash_agents.oracle(rules, policy="hard").values(seen)[:, 0]
-        )
+        network = trash_agents.oracle(rules, policy="hard").values(seen)[:, 0]
+        found["off"] = 100 * np.abs(chances - network)
     if rules in map(make_rules, PRESETS):
         print(f"{rules}: {error_in_play(rules, path):.3f} points from the exact values", file=sys.stderr)
     return found
@@ -73,7 +75,7 @@ def error_in_play(rules: Rules, path: Path) -> float:
 
 def main() -> None:
     generator = random.Random(0)
-    print("| players | kB | ms | choices | clear | flips | reshuffled | differ | chance off by |")
+    print(f"| players | kB | ms | {' | '.join(COUNTS)} | mean points off | most |")
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         page = browser.new_page()
         for players in range(1, MAX_PLAYERS + 1):
@@ -81,20 +83,10 @@ def main() -> None:
             for _ in range(HOUSE_RULES):
                 tables.append(make_rules(random_table(generator) | {"players": players, "decks": 2}))
             found = [compare(rules, Path(folder, "hard.mjs"), page) for rules in tables]
-            cells = [
-                players,
-                f"{max(each['kB'] for each in found):.0f}",
-                f"{max(each['ms'] for each in found):.2f}",
-            ]
-            cells += [
-                sum(each[key] for each in found)
-                for key in ("choices", "clear", "flips", "reshuffled", "differ")
-            ]
-            errors = np.hstack([each.get("network", np.zeros((2, 1))) for each in found])
-            print(
-                f"| {' | '.join(map(str, cells))} | {errors.mean():.3f}, {errors.max():.3f} at most |",
-                flush=True,
-            )
+            size, time = (max(each[key] for each in found) for key in ("kB", "ms"))
+            counts = " | ".join(str(sum(each[key] for each in found)) for key in COUNTS)
+            off = np.hstack([each.get("off", np.zeros((2, 1))) for each in found])
+            print(f"| {players} | {size:.0f} | {time:.2f} | {counts} | {off.mean():.3f} | {off.max():.3f} |")
 
 
 if __name__ == "__main__":

@@ -14,12 +14,9 @@ def short(monkeypatch):
     monkeypatch.setattr(benchmark, "MATCHES", 4000)
 
 
-def test_counter_gives_away_what_the_best_reply_gains_and_the_solver_nothing():
-    counter, solver = (
-        trash_agents.benchmark(name, "locked").scores["locked"] for name in ("counter", "solver")
-    )
-    assert counter.ci95[0] < 0.4038 < counter.ci95[1] < 0.45
-    assert solver.points == pytest.approx(0, abs=1e-9)
+def test_counter_gives_away_about_what_the_best_reply_gains_and_the_solver_nothing():
+    assert trash_agents.benchmark("counter", "locked").scores["locked"].points == pytest.approx(0.4, abs=0.04)
+    assert trash_agents.benchmark("solver", "locked").scores["locked"].points == pytest.approx(0, abs=1e-9)
 
 
 def test_a_users_bot_meets_the_same_deals_as_ours():

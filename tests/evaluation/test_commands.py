@@ -45,9 +45,9 @@ def test_the_ceiling_stands_beside_a_result_against_greedy(run):
     [
         (
             "solver --rules locked",
-            r"counter\. By .* 0\.0000 points .* so it has 100% of that gain \(9\d%",
+            r"counter\. By .* 0\.0000 points .* has about 100% of that gain \(9\d%",
         ),
-        ("greedy --rules locked", r"gives away 0\.[1-9]\d+ points .* where counter gives away 0\.0\d+\.$"),
+        ("greedy --rules locked", r"gives away 0\.[1-9]\d+ points .* more than that whole gain\.$"),
         ("medium --rules school", r"Even perfect play wins only 50\.00% against greedy\. By .* away [1-9]"),
         ("greedy --rules family --set players=3", r"Luck-free: all"),
     ],

@@ -26,6 +26,7 @@ def closeness(player: Policy, name: str, rules: Rules, seed: int, progress: Call
         return f"Even perfect play wins only 50.00% against {bot}. By the exact values, {measured}."
     perfect = f"Perfect play wins {50 + gain:.3f}% against {bot}. By the exact values, {measured}"
     if lost.points > gain:
-        return f"{perfect}, where {bot} gives away {gain:.4f}."
+        return f"{perfect}, which is more than that whole gain."
+    # Only about: what the bot gives away depends a little on whom it plays.
     least, share, most = (max(1 - points / gain, 0) for points in (lost.ci95[1], lost.points, lost.ci95[0]))
-    return f"{perfect}, so it has {share:.0%} of that gain ({least:.0%} to {most:.0%})."
+    return f"{perfect}, so it has about {share:.0%} of that gain ({least:.0%} to {most:.0%})."
