@@ -17,16 +17,16 @@ from trash_env.indexes import OVER
 
 
 def batch(games: int = GAMES, players: int = 2) -> Work:
-    table = trash_env.Batch(games, players=players, seed=0)
-    bot = trash_agents.load("random", table.rules, seed=0)
-    step = table.reset()
+    environment = trash_env.Batch(games, players=players, seed=0)
+    bot = trash_agents.load("random", environment.rules, seed=0)
+    step = environment.reset()
     # Games that start together deal together at first, which real use soon leaves behind.
     for _ in range(30):
-        step = table.step(bot.act(step.observation, step.action_mask))
+        step = environment.step(bot.act(step.observation, step.action_mask))
 
     def work() -> int:
         nonlocal step
-        step = table.step(bot.act(step.observation, step.action_mask))
+        step = environment.step(bot.act(step.observation, step.action_mask))
         return games
 
     return work
@@ -34,16 +34,16 @@ def batch(games: int = GAMES, players: int = 2) -> Work:
 
 def batch_alone(games: int, threads: int) -> Work:
     """`Batch` without the bot, which has one thread: it replays random actions chosen beforehand."""
-    table, bot = trash_env.Batch(games, seed=0, threads=threads), trash_agents.load("random", seed=0)
-    step, script = table.reset(), []
+    environment, bot = trash_env.Batch(games, seed=0, threads=threads), trash_agents.load("random", seed=0)
+    step, script = environment.reset(), []
     for _ in range(150):
         script.append(bot.act(step.observation, step.action_mask))
-        step = table.step(script[-1])
+        step = environment.step(script[-1])
 
     def work() -> int:
-        table.reset(seed=0)
+        environment.reset(seed=0)
         for actions in script:
-            table.step(actions)
+            environment.step(actions)
         return games * len(script)
 
     return work

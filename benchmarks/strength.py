@@ -42,8 +42,8 @@ class LooksAhead:
 
 
 def win_rate(player: Any, against: str, rules: Rules, matches: int, less: float = 0) -> str:
-    table = [player, *[against] * (rules.players - 1)]
-    result = trash_agents.evaluate(table, rules, matches, SEED, luck_free_matches=matches, marks=False)
+    lineup = [player, *[against] * (rules.players - 1)]
+    result = trash_agents.evaluate(lineup, rules, matches, SEED, luck_free_matches=matches, marks=False)
     score = result.players[0].luck_free
     assert score is not None
     return f"{100 * (score.mean - less):.3f} ± {100 * score.margin:.3f}"

@@ -18,13 +18,13 @@ import trash_agents
 import trash_env
 
 # One short round an episode gives a far clearer signal than a whole match.
-TABLE = {"rules": "classic", "layout": 5, "shrink": False}
+RULES = {"rules": "classic", "layout": 5, "shrink": False}
 GAMES = 64
 EPOCHS = 10
 
 
 def make_env():
-    return PettingZooEnv(trash_env.env(**TABLE))
+    return PettingZooEnv(trash_env.env(**RULES))
 
 
 class Player:
@@ -41,7 +41,7 @@ class Player:
 
 def interval(label, network, seed):
     players = [Player(network), "random"]
-    mine = trash_agents.evaluate(players, matches=20_000, seed=seed, luck_free=False, **TABLE).players[0]
+    mine = trash_agents.evaluate(players, matches=20_000, seed=seed, luck_free=False, **RULES).players[0]
     low, high = mine.ci95
     print(f"{label}: wins {mine.win_rate:.1%} against random (95% interval {low:.1%} to {high:.1%})")
     return low, high

@@ -17,7 +17,7 @@ KEPT_POLICIES = 24
 
 
 class Computers:
-    """Easy, Medium and Hard for any table. Hard is the shipped policy, or the one in `hard_file`."""
+    """Easy, Medium and Hard under any rules. Hard is the shipped policy, or the one in `hard_file`."""
 
     def __init__(self, hard_file: str | None = None) -> None:
         self.hard_file = hard_file

@@ -34,7 +34,7 @@ class Advice:
     winning_chance: float | None
     """Of the player to move, for the whole game. None for a lone player."""
     turns_left: float | None
-    """How many turns a lone player can expect to need. None at any other table."""
+    """How many turns a lone player can expect to need. None with several players."""
     judged_by: str
     """Where the chance comes from. It does not depend on which policy chose the move."""
     reason: str = ""

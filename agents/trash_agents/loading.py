@@ -48,13 +48,13 @@ def load(
     """The policy that a bot's name, a policy file, a run folder or `package.module:factory` stands for.
 
     A MaskablePPO model, its zip, and a torch module from features to logits are players too.
-    `rules` are those of the table: by default, the ones recorded in a file, and else `classic`.
+    `rules` are by default those recorded in a file, and else `classic`.
     With `overlooks`, the player misses a usable discard with that chance; it may be any object with `act`.
     """
-    table = make_rules((rules_of(player) or "classic") if rules is None else rules, **options)
+    in_force = make_rules((rules_of(player) or "classic") if rules is None else rules, **options)
     is_object = _acts(player) or is_model(player)
-    policy = _from_object(player, table) if is_object else _named(cast(PathLike, player), table, seed)
-    return overlooking(policy, table, overlooks, seed)
+    policy = _from_object(player, in_force) if is_object else _named(cast(PathLike, player), in_force, seed)
+    return overlooking(policy, in_force, overlooks, seed)
 
 
 def rules_of(player: Player) -> Rules | None:
@@ -86,20 +86,20 @@ def _acts(player: object) -> bool:
     return callable(getattr(player, "act", None))
 
 
-def _named(player: PathLike, table: Rules, seed: int | None) -> Policy:
+def _named(player: PathLike, rules: Rules, seed: int | None) -> Policy:
     if path := policy_path(player):
-        return _from_file(path, table)
+        return _from_file(path, rules)
     if factory := FACTORY.fullmatch(str(player)):
-        return _from_factory(factory[1], factory[2], table, seed)
+        return _from_factory(factory[1], factory[2], rules, seed)
     name = choose(player, NAMES, "player")
     if name == "hard":
-        mention_stand_in(table)
-        return policy_of(hard_file(table), table)
+        mention_stand_in(rules)
+        return policy_of(hard_file(rules), rules)
     if name == "solver":
         from trash_agents.solver import SolverPolicy
 
-        return SolverPolicy(table)
-    return Bot(name, table, seed)
+        return SolverPolicy(rules)
+    return Bot(name, rules, seed)
 
 
 def policy_path(player: PathLike) -> Path | None:

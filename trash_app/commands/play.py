@@ -40,15 +40,15 @@ def play(
         raise InputError("--port is for the browser game. Leave out either it or --terminal.")
     level = None if opponent is None else choose(opponent, LEVELS, "opponent")
     first_seed = None if seed is None else checked_seed(seed)
-    table = _table(rules, assignments, hard)
+    in_force = _rules(rules, assignments, hard)
     computers = Computers(hard)
     if hard is not None:
-        computers.load("hard", table)
+        computers.load("hard", in_force)
         level = level or "hard"
     if terminal:
         from trash_app.terminal.match import play_in_terminal
 
-        play_in_terminal(table, computers, level or "hard", first_seed, rules)
+        play_in_terminal(in_force, computers, level or "hard", first_seed, rules)
         return
 
     from trash_app.web.routes import Api, make_app
@@ -58,11 +58,11 @@ def play(
     number = DEFAULT_PORT if port is None else count_between(port, 0, 65535, "--port")
     with listen(number) as listener, contextlib.closing(Store(data_folder())) as store:
         # Anything that has to compile does so now, with a notice, and not behind a blank page.
-        computers.load(level or "hard", table)
-        serve(make_app(Api(store, computers, table, level, first_seed, rules)), listener, not no_browser)
+        computers.load(level or "hard", in_force)
+        serve(make_app(Api(store, computers, in_force, level, first_seed, rules)), listener, not no_browser)
 
 
-def _table(rules: str | None, assignments: list[str] | None, hard: str | None) -> "Rules":
+def _rules(rules: str | None, assignments: list[str] | None, hard: str | None) -> "Rules":
     from trash_agents.loading import recorded_rules
     from trash_env import make_rules
 

@@ -1,4 +1,4 @@
-"""The meter, the hint and the review, from the best values that there are for the table."""
+"""The meter, the hint and the review, from the best values that there are for the rules."""
 
 import threading
 from collections import OrderedDict
@@ -26,7 +26,7 @@ class Coach:
         self._values: OrderedDict[Rules, Future[ValueFunction]] = OrderedDict()
 
     def values(self, rules: Rules) -> ValueFunction | None:
-        """The values for this table, or None if they are not ready yet."""
+        """The values for these rules, or None if they are not ready yet."""
         if rules not in self._values:
             if not all(future.done() for future in self._values.values()):
                 return None
@@ -42,7 +42,7 @@ class Coach:
 def _build(rules: Rules, result: Future[ValueFunction]) -> None:
     try:
         values = value_function(rules)
-        action_values(Game(rules, seed=0), values)  # compiles, and fills the solver's tables
+        action_values(Game(rules, seed=0), values)  # compiles, and fills the solver's cache
         result.set_result(values)
     except Exception as error:
         result.set_exception(error)

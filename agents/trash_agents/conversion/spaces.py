@@ -68,7 +68,7 @@ def rules_of_model(model: object) -> Rules | None:
 
 
 def encoding_of_width(width: int) -> RankEncoding | None:
-    """The sizes of the `ranks` encoding of this width. No two tables give the same one."""
+    """The sizes of the `ranks` encoding of this width. No two numbers of players and packs give the same."""
     return _encodings().get(width)
 
 

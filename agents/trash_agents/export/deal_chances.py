@@ -34,8 +34,8 @@ def chance_at_deal(sizes: Node, starter: Node, rules: Rules, values: ValueFuncti
     if is_tabled(rules):
         every = np.indices([layouts] * players).reshape(players, -1).T
         chances, places = values_at_deal(rules, values, every + 1), layouts ** seats[::-1]
-        table = [chances[np.roll(every, -first, 1) @ places, -first] for first in seats]
-        return graph.lookup(table, ((sizes - 1) * places).sum(2) + starter * len(every))
+        by_deal = [chances[np.roll(every, -first, 1) @ places, -first] for first in seats]
+        return graph.lookup(by_deal, ((sizes - 1) * places).sum(2) + starter * len(every))
     turn_order = starter[:, :, None].equals(seats) @ ((seats - seats[:, None]) % players)
     terms = map(graph.lookup, _fit(rules, values), _term_indexes(sizes, turn_order, rules))
     return graph.softmax(sum(terms, next(terms)))[:, :, 0]
@@ -56,24 +56,24 @@ def _term_indexes(sizes: Tensor, turn_order: Tensor, rules: Rules) -> list[Tenso
 
 
 def _fit(rules: Rules, values: ValueFunction) -> list[Doubles]:
-    """Each term's table: multinomial regression, by a damped Newton step on one term at a time."""
+    """Each term's weights: multinomial regression, by a damped Newton step on one term at a time."""
     sizes = _sample_deals(rules)
     wanted = values_at_deal(rules, values, sizes)
     turn_order = np.arange(rules.players)
     indexes = [each[:, 0] for each in _term_indexes(sizes[:, None], turn_order, rules)]
     others = rules.players - 1
     lengths = [rules.layout] * others + [rules.players, (others * (rules.layout - 1) + 1) * rules.layout]
-    tables = [np.zeros(length * rules.layout) for length in lengths]
+    fitted = [np.zeros(length * rules.layout) for length in lengths]
     scores = np.zeros(sizes.shape)
     for _ in range(_SWEEPS):
-        for table, index in zip(tables, indexes, strict=True):
+        for weights, index in zip(fitted, indexes, strict=True):
             chances = np.exp(scores)
             chances /= chances.sum(1, keepdims=True)
-            gap = np.bincount(index.ravel(), (wanted - chances).ravel(), len(table))
-            step = (gap / (np.bincount(index.ravel(), chances.ravel(), len(table)) + 0.1)).clip(-1, 1)
-            table += step
+            gap = np.bincount(index.ravel(), (wanted - chances).ravel(), len(weights))
+            step = (gap / (np.bincount(index.ravel(), chances.ravel(), len(weights)) + 0.1)).clip(-1, 1)
+            weights += step
             scores += step[index]
-    return tables
+    return fitted
 
 
 def _sample_deals(rules: Rules) -> Ints:

@@ -95,9 +95,9 @@ def _read(
             raise InputError(
                 f"{name} is no network. Export a run folder, a policy file, a MaskablePPO zip or hard."
             )
-        table = make_rules(rules or "classic", **options)
-        mention_stand_in(table)
-        return hard_file(table).playing(table)
+        played = make_rules(rules or "classic", **options)
+        mention_stand_in(played)
+        return hard_file(played).playing(played)
     if is_onnx(path):
         raise InputError(f"{source} is already exported. Export from its run folder or safetensors file.")
     file = PolicyFile.read(path)

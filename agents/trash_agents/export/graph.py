@@ -43,8 +43,8 @@ OPERATIONS: dict[str, Callable[..., Tensor]] = {
     "Unsqueeze": np.expand_dims,
     "Slice": lambda inputs, start, stop, axis: inputs.take(range(inputs.shape[axis])[start:stop], axis),
     "Gather": lambda inputs, indexes, axis: inputs.take(indexes, axis),
-    # A Gather from a flat table, by indexes that the graph works out.
-    "Lookup": lambda table, indexes: table[indexes.astype(np.int64)],
+    # A Gather from a flat array, by indexes that the graph works out.
+    "Lookup": lambda array, indexes: array[indexes.astype(np.int64)],
 }
 
 
@@ -82,8 +82,8 @@ class Graph:
     def concat(self, parts: Sequence["Node"]) -> "Node":
         return self.add("Concat", *parts, axis=-1)
 
-    def lookup(self, table: Tensor, indexes: "Node") -> "Node":
-        return self.add("Lookup", np.ravel(table), indexes)
+    def lookup(self, array: Tensor, indexes: "Node") -> "Node":
+        return self.add("Lookup", np.ravel(array), indexes)
 
     def keep_only(self, outputs: Iterable["Node"]) -> None:
         """Drop the steps and constants that these outputs do not need."""

@@ -56,7 +56,7 @@ def graph_winning_chance(observations: Node, outlooks: Node, rules: Rules, value
 
 def _sizes(observations: Node, rules: Rules) -> Node:
     sizes = observations.take(AT_SEATS + SIZE + SEAT_WIDTH * np.arange(rules.players), 1)
-    # Bounded because they index a table, and the observation may come from anywhere.
+    # Bounded because they index an array, and the observation may come from anywhere.
     return sizes.at_least(1).at_most(rules.layout)
 
 
