@@ -105,7 +105,8 @@ def _plural(ranks: Sequence[int]) -> str:
 def _task(rules: Rules) -> str:
     if rules.layout == 1:
         return "Fill your one slot with an ace"
-    return f"Fill your {rules.layout} slots with the cards from ace to {rules.layout}"
+    task = f"fill your {rules.layout} slots with the cards from ace to {rules.layout}"
+    return f"In the first round, {task}" if _rounds(rules) > 1 else task.capitalize()
 
 
 def _aim(rules: Rules) -> str:

@@ -59,6 +59,6 @@ def parse_card(name: object) -> int:
 
 
 def fresh_deck(decks: int, jokers: bool) -> list[int]:
-    """Every card of a table, pack by pack."""
+    """Every card in the game, pack by pack."""
     pack = [rank + SUIT_STEP * suit for suit in range(len(SUITS)) for rank in range(JOKER)]
     return (pack + [JOKER, JOKER + SUIT_STEP] * jokers) * decks

@@ -1,6 +1,8 @@
 """What the environments ask of an opponent."""
 
 import functools
+import inspect
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from importlib.metadata import entry_points
@@ -61,9 +63,39 @@ def from_agents(name: str) -> Callable[..., Any]:
 
 def find_policy(player: Policy | PathLike, rules: Rules) -> Policy:
     """The policy itself, or the one that a name, a path or a model stands for."""
-    if callable(getattr(player, "act", None)):
-        return cast(Policy, player)
+    if has_act(player):
+        return checked_policy(cast(Policy, player), rules)
     policy: Policy = from_agents("load")(player, rules=rules)
+    return policy
+
+
+def has_act(player: object) -> bool:
+    """Whether it has an `act` that can be given observations and masks."""
+    act = getattr(player, "act", None)
+    if not callable(act):
+        return False
+    try:
+        inspect.signature(act).bind(None, None)
+    except TypeError:
+        return False
+    except ValueError:  # compiled functions may have no signature
+        pass
+    return True
+
+
+def checked_policy(policy: Policy, rules: Rules) -> Policy:
+    """Say so if it was made for other rules. One of ours is refused at a table of another size."""
+    own = getattr(policy, "rules", None)
+    if not isinstance(own, Rules) or own == rules:
+        return policy
+    if is_built_in(policy) and own.players != rules.players:
+        raise InputError(
+            f"This policy is for {own.players} players, and the table has {rules.players}. "
+            "Load it with the rules of the table."
+        )
+    # A move is chosen for the round, so the length of the match hardly matters to it.
+    if set(own.differences(rules)) - {"shrink", "rounds_to_win"}:
+        logging.getLogger(__name__).warning("The policy was loaded for %s, and plays %s here.", own, rules)
     return policy
 
 

@@ -1,7 +1,5 @@
 """A move and a winning chance for a table that is described as plain data."""
 
-import logging
-import os
 from dataclasses import dataclass
 
 from trash_agents.loading import rules_of
@@ -60,12 +58,7 @@ def advise(
         rules: What to go by if the position names none. By default the policy's rules, and else classic.
         source: What errors call plain data.
     """
-    own = rules_of(policy)
-    typed, seen = read_position(position, source, rules=rules or own, estimate=True)
-    if not isinstance(policy, str | os.PathLike) and own not in (None, typed.rules):
-        logging.getLogger(__name__).warning(
-            "The policy was loaded for %s, and plays %s here.", own, typed.rules
-        )
+    typed, seen = read_position(position, source, rules=rules or rules_of(policy), estimate=True)
     observations, masks = seen["observation"][None], seen["action_mask"][None]
     actions = checked_actions(find_policy(policy, typed.rules).act(observations.copy(), masks.copy()), 1)
     refuse_illegal(actions, bits_of(masks), "the player to move")

@@ -135,8 +135,12 @@ def _imports_in(path: Path, root: Path) -> Iterator[str]:
 
 def _models_in(path: Path) -> Iterator[Path]:
     for node in _nodes(path):
-        if isinstance(node, ast.Constant) and isinstance(text := node.value, str) and text.endswith(_MODELS):
-            yield from filter(os.path.isfile, (Path(text), path.parent / text))
+        if isinstance(node, ast.Constant) and isinstance(text := node.value, str) and text:
+            # Stable-Baselines3 loads `model` from model.zip, and a run folder stands for its policy.
+            names = [text] if text.endswith(_MODELS) else [f"{text}.zip", f"{text}/policy.safetensors"]
+            yield from filter(
+                os.path.isfile, (base / name for name in names for base in (Path(), path.parent))
+            )
 
 
 def _nodes(path: Path) -> Iterator[ast.AST]:

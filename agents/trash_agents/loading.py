@@ -18,7 +18,7 @@ from trash_agents.network.policy_file import PolicyFile
 from trash_agents.network.shipped import hard_file, mention_stand_in
 from trash_agents.overlooking import overlooking
 from trash_env.errors import InputError
-from trash_env.policy import Policy
+from trash_env.policy import Policy, checked_policy, has_act
 from trash_env.rules import Rules, RulesLike, make_rules
 from trash_env.support.files import PathLike, is_file, names_a_file, user_path
 from trash_env.support.settings import canonical, choose
@@ -52,7 +52,7 @@ def load(
     With `overlooks`, the player misses a usable discard with that chance; it may be any object with `act`.
     """
     in_force = make_rules((rules_of(player) or "classic") if rules is None else rules, **options)
-    is_object = _acts(player) or is_model(player)
+    is_object = has_act(player) or is_model(player)
     policy = _from_object(player, in_force) if is_object else _named(cast(PathLike, player), in_force, seed)
     return overlooking(policy, in_force, overlooks, seed)
 
@@ -61,7 +61,7 @@ def rules_of(player: Player) -> Rules | None:
     """The rules that a policy, a policy file or a run folder says that it plays."""
     if is_model(player) and (recorded := rules_of_model(player)):
         return recorded
-    is_object = _acts(player) or is_model(player)
+    is_object = has_act(player) or is_model(player)
     own = getattr(player, "rules", None) if is_object else recorded_rules(cast(PathLike, player))
     return own if isinstance(own, Rules) else None
 
@@ -73,17 +73,13 @@ def is_model(player: object) -> bool:
 
 
 def _from_object(player: Any, rules: Rules) -> Policy:
-    if _acts(player):
-        return player
+    if has_act(player):
+        return checked_policy(player, rules)
     from trash_agents.conversion.live import live_player
 
     live = live_player(player, rules)
-    _mention_other_rules(type(player).__name__, live.info.training_rules, rules)
+    mention_other_rules(type(player).__name__, live.info.training_rules, rules)
     return live
-
-
-def _acts(player: object) -> bool:
-    return callable(getattr(player, "act", None))
 
 
 def _named(player: PathLike, rules: Rules, seed: int | None) -> Policy:
@@ -104,6 +100,8 @@ def _named(player: PathLike, rules: Rules, seed: int | None) -> Policy:
 
 def policy_path(player: PathLike) -> Path | None:
     """The policy file that `player` names, or None if it is no path. A bot's name wins over a folder's."""
+    if isinstance(player, type):
+        raise InputError(f"{player.__name__} is a class. Give an object of it: {player.__name__}().")
     if not isinstance(player, str | os.PathLike):
         raise InputError(
             "A player is a name, a path, a model, or an object with act(observations, masks); "
@@ -159,11 +157,11 @@ def _from_file(path: Path, rules: Rules) -> Policy:
             f"{rules.players}. Set players={trained_on.players}, or train one for this table."
         )
     if zipped or rules != opened.info.rules:
-        _mention_other_rules(repr(str(path)), trained_on, rules)
+        mention_other_rules(repr(str(path)), trained_on, rules)
     return policy_of(opened, rules) if isinstance(opened, PolicyFile) else opened
 
 
-def _mention_other_rules(name: str, trained_on: Rules, rules: Rules) -> None:
+def mention_other_rules(name: str, trained_on: Rules, rules: Rules) -> None:
     if trained_on != rules:
         logging.getLogger(__name__).warning(
             "%s was trained on %s, and plays %s here.", name, trained_on, rules
@@ -171,13 +169,15 @@ def _mention_other_rules(name: str, trained_on: Rules, rules: Rules) -> None:
 
 
 def _from_factory(module: str, name: str, rules: Rules, seed: int | None) -> Policy:
-    """Call the factory with whichever of `rules` and `seed` it takes."""
+    """Call the factory with whichever of `rules` and `seed` it takes, unless it is a player already."""
     try:
         factory: Any = import_beside(module, str(Path.cwd()))
         for part in name.split("."):
             factory = getattr(factory, part)
     except (ImportError, AttributeError) as error:
         raise InputError(f"{module}:{name} cannot be imported: {error}.") from None
+    if not isinstance(factory, type) and (is_model(factory) or (has_act(factory) and not callable(factory))):
+        return _from_object(factory, rules)
     try:
         signature = inspect.signature(factory)
         takes_any = any(each.kind is each.VAR_KEYWORD for each in signature.parameters.values())
@@ -189,7 +189,7 @@ def _from_factory(module: str, name: str, rules: Rules, seed: int | None) -> Pol
             f"{module}:{name} must be callable with at most `rules` and `seed`: {error}."
         ) from None
     policy = factory(**arguments)
-    if not (_acts(policy) or is_model(policy)):
+    if not (has_act(policy) or is_model(policy)):
         raise InputError(f"{module}:{name} must return an object with act(observations, masks).")
     let_other_processes_unpickle(type(policy))
     return _from_object(policy, rules)

@@ -27,6 +27,7 @@ TABLES = [
     HOUSE,
     {"preset": "locked", "decks": 3, "reveal": "in_place", "rounds_to_win": 8, "next_first": "rotate"},
     {"preset": "school", "players": 4},
+    {"preset": "classic", "starter": True, "layout": 2},
     {"preset": "classic", "players": 1, "rounds_to_win": 3},
     with_layout(random_table(random.Random(0)) | {"players": 6, "decks": 2}, 3),
 ]
@@ -144,6 +145,7 @@ def test_it_takes_the_spellings_and_rules_that_python_does(locked):
     positions += [
         {"Layouts": ["?", "?"], "To-Move": "1", "RULES": "Locked"},
         base | {"rules": {"locked-wilds": "true", "wilds": "jack", "layout": "10", "rounds_to_win": "all"}},
+        base | {"rules": {"preset": "locked", "shrink": "yes", "jokers": 0, "rounds_to_win": 10}},
         *(base | {key: value} for key, value in [("discard", "K"), ("version", 2), ("format", "other")]),
     ]
     answers = in_node(locked, ASK, positions)

@@ -1,5 +1,6 @@
 """The shipped policies."""
 
+import numpy as np
 import pytest
 from networks import decisions
 from tables import PRESETS
@@ -8,8 +9,8 @@ import trash_agents
 from trash_agents.network.shipped import WEIGHTS, hard_recipe
 from trash_agents.oracle import _hard_values
 from trash_agents.training.recipe import Recipe, read_recipe
-from trash_env import make_rules
-from trash_env.indexes import AT_HAND, AT_PHASE, AT_UNSEEN, WILD
+from trash_env import Batch, make_rules
+from trash_env.indexes import AT_HAND, AT_PHASE, AT_TOP, AT_UNSEEN, TAKE, TURN, WILD
 
 
 @pytest.mark.parametrize("players", range(1, 7))
@@ -68,3 +69,16 @@ def test_with_more_packs_hard_still_tells_scarce_ranks_from_plentiful():
     observations[0, [AT_PHASE, AT_HAND]], masks[0] = (WILD, 11), [0, 0] + [1] * 10
     observations[0, AT_UNSEEN + 6] = 5
     assert trash_agents.load("hard", rules).act(observations, masks) == [2 + 6]
+
+
+@pytest.mark.parametrize("preset", ["classic", "locked", "family"])
+def test_it_takes_a_wild_starter_and_judges_any_starter_nearly_as_the_solver_does(preset):
+    rules = make_rules(preset, starter=True, layout=5)
+    first = Batch(2000, rules, seed=0).reset()
+    starts = first.observation[:, AT_PHASE] == TURN
+    observations, masks = first.observation[starts], first.action_mask[starts]
+    wild = np.isin(observations[:, AT_TOP] - 1, rules.wild_ranks)
+    assert wild.sum() > 100
+    assert (trash_agents.load("hard", rules).act(observations[wild], masks[wild]) == TAKE).all()
+    errors = _hard_values(rules).values(observations) - trash_agents.oracle(rules).values(observations)
+    assert np.abs(errors).max() < 0.01

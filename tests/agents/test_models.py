@@ -282,3 +282,41 @@ def test_a_module_that_cannot_be_exported_leaves_no_file(module, cause, tmp_path
     with pytest.raises(InputError, match=cause):
         trash_agents.export(module, "own.onnx")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_model_that_goes_on_under_other_rules_is_exported_for_those():
+    model = model_on(VecEnv(2, "classic"))
+    model.set_env(VecEnv(2, "locked"))
+    assert trash_agents.load(trash_agents.export(model, "a.safetensors")[0]).rules == LOCKED
+
+
+def test_an_export_says_what_it_had_to_assume(caplog):
+    model = model_on(single(rules="locked"))
+    trash_agents.export(model.policy, "a.safetensors")
+    assert "does not record its rules" in caplog.text and "whether a VecNormalize" in caplog.text
+
+
+def test_a_loaded_network_exports_and_a_bot_does_not():
+    [path] = trash_agents.export(trash_agents.load("hard", "locked", decks=2), "a.safetensors")
+    assert trash_agents.load(path).rules == make_rules("locked", decks=2)
+    with pytest.raises(InputError, match="Bot is no network"):
+        trash_agents.export(trash_agents.load("greedy"), "b.safetensors")
+
+
+def test_rank_policy_is_refused_by_an_algorithm_without_masks():
+    with pytest.raises(InputError, match="MaskablePPO"):
+        PPO(RankPolicy, VecEnv(2, encoding="ranks"))
+
+
+def test_a_modules_own_act_for_tensors_is_named_and_one_for_a_state_is_passed_over():
+    class ForTensors(nn.Linear):
+        def act(self, state, mask):
+            return self(state).argmax(1)
+
+    class ForAState(nn.Linear):
+        def act(self, state):
+            raise AssertionError
+
+    with pytest.raises(InputError, match="its act must take NumPy arrays"):
+        trash_agents.export(ForTensors(126, 12), "a.onnx", "locked")
+    assert trash_agents.evaluate([ForAState(126, 12), "greedy"], "locked", 2, luck_free=False).matches == 2

@@ -115,3 +115,34 @@ def test_last_gives_what_observe_gives():
         env.reset(seed=0)
         env.step(0)
         np.testing.assert_equal(env.last()[0], env.observe(env.agent_selection))
+
+
+def test_a_loaded_policy_is_refused_at_a_table_of_another_size():
+    for_two = trash_agents.load("hard", "classic")
+    with pytest.raises(trash_env.InputError, match="for 2 players, and the table has 3"):
+        trash_agents.evaluate([for_two, "greedy", "greedy"], matches=3)
+    with pytest.raises(trash_env.InputError, match="for 2 players, and the table has 3"):
+        gymnasium.make("trash_env:Trash-v0", players=3, opponent=for_two)
+
+
+def test_a_loaded_policy_under_other_rules_gets_a_notice(caplog):
+    trash_agents.evaluate([trash_agents.load("hard", "locked"), "greedy"], matches=2, luck_free=False)
+    assert "loaded for locked, and plays classic" in caplog.text
+
+
+def test_a_class_or_an_act_that_cannot_be_called_so_is_refused():
+    class TakesOne:
+        def act(self, state):
+            return 0
+
+    with pytest.raises(trash_env.InputError, match=r"Give an object of it: Plain\(\)"):
+        trash_agents.load(Plain)
+    with pytest.raises(trash_env.InputError, match=r"act\(observations, masks\); TakesOne is none"):
+        trash_agents.load(TakesOne())
+
+
+READY = Plain()
+
+
+def test_a_factory_name_may_stand_for_a_player_that_is_made_already():
+    assert trash_agents.load(f"{__name__}:READY") is READY

@@ -6,7 +6,7 @@ from browsing import in_firefox_too, node_module, seed_that_draws
 
 from trash_env import Game
 
-SCREENS = ((320, 480), (360, 560), (568, 320), (768, 1024), (1280, 600))
+SCREENS = ((320, 480), (360, 560), (568, 320), (768, 1024), (901, 600), (1280, 600))
 LONG_NAMES = ("Wolfeschlegelsteinhausen", "W" * 24)
 LONG_HINT = (
     "No number that you need is scarcer than the 10 (3 still hidden). "

@@ -1,6 +1,6 @@
 """The page does what the player meant, and loses nothing."""
 
-from browsing import Player, first_deal, in_firefox_too, seed_that_draws
+from browsing import PHONE, Player, first_deal, in_firefox_too, seed_that_draws
 from playwright.sync_api import expect
 
 from trash_env import Game
@@ -128,6 +128,9 @@ def test_new_game_forgets_nothing(sit_down):
     player.wait()
     page.click("#open-new")
     assert names(page) == seated
+    reopened = Player(page.context, page.url.partition("#")[0]).page
+    reopened.click("#open-new")
+    assert names(reopened) == seated[:4]
     page.click("#changes button")
     expect(page.locator("[name=layout]")).to_have_value("10")
 
@@ -153,3 +156,15 @@ def test_step_through_with_a_seed_that_javascript_would_round(sit_down):
     player.page.fill("#scrub input", player.page.get_attribute("#scrub input", "max"))
     player.wait(player.revision)
     assert player.table() == ending
+
+
+def test_on_a_phone_each_of_two_people_gets_the_near_seat(sit_down):
+    player = sit_down(device=PHONE, options={"level": "easy"})
+    player.set_up("classic", 2)
+    player.page.select_option("#seat-list select >> nth=1", "person")
+    player.start("#deal")
+    near = set()
+    while len(near) < 2 and player.phase != "round_over":
+        near.add(player.page.get_attribute("#home .to-move", "data-seat"))
+        player.move()
+    assert near == {"0", "1"}

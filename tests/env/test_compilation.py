@@ -9,11 +9,11 @@ import pytest
 from trash_env.support import jit
 
 MODULES = {
-    "__init__": "",
+    "__init__": "from .constants import (\n    STEP,\n)",
     "constants": "STEP = 1",
     "callee": """
 from trash_env.support.jit import inlined
-from trash_toy.constants import STEP
+from . import STEP
 
 @inlined
 def following(numbers):
@@ -60,7 +60,7 @@ def toy(tmp_path):
     return run
 
 
-def test_the_cache_follows_constants_in_other_files_and_the_bounds_check_flag(toy, tmp_path):
+def test_the_cache_follows_a_constant_through_any_import_and_the_bounds_check_flag(toy, tmp_path):
     assert toy() == "1 compiled"
     (tmp_path / "trash_toy" / "constants.py").write_text("STEP = 2")
     assert [toy(), toy()] == ["2 compiled", "2 cached"]

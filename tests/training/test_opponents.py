@@ -129,3 +129,14 @@ def test_only_the_factory_imports_from_the_current_folder(tmp_path, monkeypatch)
         assert (twin.act(observations, masks) == masks.argmax(axis=1)).all()
     program = "import pickle, sys; assert pickle.load(sys.stdin.buffer).notes == [1]"
     subprocess.run([sys.executable, "-c", program], input=pickle.dumps(player), check=True)
+
+
+@pytest.mark.parametrize("file", ["model.zip", "model/policy.safetensors"])
+def test_a_factory_is_known_by_a_model_that_it_names_without_an_ending(file):
+    Path("loads_it.py").write_text("def make():\n    return load('model')")
+    Path("model").mkdir()
+    seen = set()
+    for content in ("old", "new"):
+        Path(file).write_text(content)
+        seen.add(digest("loads_it:make"))
+    assert len(seen) == 2

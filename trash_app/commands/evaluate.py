@@ -103,8 +103,8 @@ def evaluate(
     for flag, given in luck_flags.items():
         if raw and given is not None:
             raise InputError(f"--raw takes no luck out, so leave out either it or {flag}.")
-    if brief and (len(named) > 1 or round_robin or as_json):
-        raise InputError("--brief is for one player, and goes with neither --all nor --json.")
+    if brief and (len(named) > 1 or round_robin or as_json or raw):
+        raise InputError("--brief is for one player, and goes with none of --all, --json and --raw.")
     in_force = rules_for(named, rules, options)
     # The marks of many matches then say more than the luck of a few could.
     has_closeness = brief and in_force.players == 2 and is_solved(in_force)

@@ -4,8 +4,6 @@ import contextlib
 import functools
 import hashlib
 import os
-import re
-import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -21,7 +19,7 @@ from trash_env.support.compile_cache import TolerantCache
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _config: Any = numba.config
-_OWN_IMPORT = re.compile(rb"^from (trash_\w+)([\w.]*) import (.*)", re.MULTILINE)
+_ENGINE_PACKAGE = Path(__file__).resolve().parents[1]
 
 
 def kernel(function: Function) -> Function:
@@ -75,33 +73,31 @@ _internal: Any = functools.partial(
 )
 
 
-@functools.cache
 def cache_folder(source: Path) -> Path | None:
     """A writable folder for this file's kernels, or None if there is none.
 
     numba watches only the file of the kernel itself, not its callees, constants or the bounds-check flag.
+    So the folder's name follows every source file of the kernel's package, and of this one.
     """
+    package = source.resolve()
+    while (package.parent / "__init__.py").is_file():
+        package = package.parent
+    return _package_folder(package)
+
+
+@functools.cache
+def _package_folder(package: Path) -> Path | None:
     digest = hashlib.sha256(f"{_config.BOUNDSCHECK}".encode())
-    for path in sorted(_with_imports(source, set())):
-        digest.update(path.read_bytes())
+    for each in dict.fromkeys((_ENGINE_PACKAGE, package)):
+        for path in sorted(each.rglob("*.py")) or [each]:
+            # An editor's lock file may be a link to nowhere.
+            with contextlib.suppress(OSError):
+                digest.update(f"{path.relative_to(each)}\0".encode() + path.read_bytes())
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("trash-env")
-    folder = Path(root, f"{source.stem}-{digest.hexdigest()[:16]}")
+    folder = Path(root, f"{package.stem}-{digest.hexdigest()[:16]}")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError:
         return None
     return folder
-
-
-def _with_imports(source: Path, found: set[Path]) -> set[Path]:
-    """Add `source` to `found`, and every module of ours that it imports, directly or not."""
-    if source not in found and source.is_file():
-        found.add(source)
-        for package, rest, names in _OWN_IMPORT.findall(source.read_bytes()):
-            module = Path(sys.modules[package.decode()].__path__[0], *rest.decode().split("."))
-            _with_imports(module.with_suffix(".py"), found)
-            if module.is_dir():
-                for name in re.findall(r"\w+", names.decode()):
-                    _with_imports(module / f"{name}.py", found)
-    return found

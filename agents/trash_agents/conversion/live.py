@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import logging
 from collections.abc import Iterator
 from typing import Any
 
@@ -83,6 +84,11 @@ class ModelPlayer(ModulePlayer):
             and not scaled_rewards_only
         ):
             raise InputError(f"{AFTER_VEC_NORMALIZE} Otherwise load it together with its VecNormalize.")
+        if model is self.policy:
+            logging.getLogger(__name__).warning(
+                "A policy alone does not show whether a VecNormalize scaled its observations, so it gets "
+                "them unscaled. Give the whole model to have that checked."
+            )
         self.normaliser = wrapper if wrapper is not None and wrapper.norm_obs else None
         last_seen = getattr(model, "_last_obs" if self.normaliser is None else "_last_original_obs", None)
         self._inputs = Inputs(str(box.dtype), box.low, box.high, rules_of_model(model), last_seen)

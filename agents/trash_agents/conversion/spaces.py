@@ -63,8 +63,9 @@ def stored_rules(data: object) -> Rules | None:
 
 
 def rules_of_model(model: object) -> Rules | None:
-    """Known if it was made on our VecEnv."""
-    return stored_rules(getattr(getattr(model, "observation_space", None), RULES_ATTRIBUTE, None))
+    """Known if it was trained on our VecEnv. Its env comes first: the model keeps its first env's space."""
+    spaces = (getattr(each, "observation_space", None) for each in (getattr(model, "env", None), model))
+    return stored_rules(next(filter(None, (getattr(space, RULES_ATTRIBUTE, None) for space in spaces)), None))
 
 
 def encoding_of_width(width: int) -> RankEncoding | None:

@@ -1,5 +1,6 @@
 """`evaluate`: players against each other, on the same deals with the seats rotated."""
 
+import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -67,6 +68,8 @@ def evaluate(
     """
     if any(map(is_record, players if isinstance(players, list | tuple) else [players])):
         raise InputError("A saved game is no player. To mark its moves, call trash_agents.mark_record.")
+    if not luck_free and values is not None:
+        logging.getLogger(__name__).warning("values is ignored, because luck_free=False takes no luck out.")
     rules = rules_seating(players, rules, options)
     seats, seed, threads = rules.players, checked_seed(seed), thread_count(threads)
     if precision is not None:

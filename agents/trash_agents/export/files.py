@@ -12,13 +12,14 @@ from trash_agents.export import javascript
 from trash_agents.export.checks import NO_VALUES, Check
 from trash_agents.export.policy_graph import PolicyGraph, policy_graph
 from trash_agents.extras import require
-from trash_agents.loading import NAMES, is_model, is_onnx, policy_path, rules_of
-from trash_agents.network.players import policy_of
+from trash_agents.loading import NAMES, is_model, is_onnx, mention_other_rules, policy_path, rules_of
+from trash_agents.network.players import LookaheadPolicy, MlpPolicy, RanksPolicy, policy_of
 from trash_agents.network.policy_file import PolicyFile
 from trash_agents.network.shipped import hard_file, mention_stand_in
 from trash_env.encoding import ENCODINGS
 from trash_env.errors import InputError
-from trash_env.rules import PRESETS, RulesLike, make_rules
+from trash_env.policy import has_act, is_built_in
+from trash_env.rules import PRESETS, Rules, RulesLike, make_rules
 from trash_env.support.file_sets import write_together
 from trash_env.support.files import PathLike, names_a_file, user_path
 from trash_env.support.settings import canonical, choose
@@ -56,8 +57,8 @@ def export(
         from trash_agents.conversion.live import live_player
         from trash_agents.export.models import converted, write_traced
 
-        played = make_rules(rules or rules_of(source) or "classic", **options)
-        live = live_player(source, played, encoding, scaled_rewards_only)
+        live = live_player(source, _rules_to_play(source, rules, options), encoding, scaled_rewards_only)
+        mention_other_rules(type(source).__name__, live.info.training_rules, live.rules)
         if (file := converted(source, live, target)) is None:
             return write_traced(source, live, target)
     else:
@@ -84,10 +85,13 @@ def export(
 def _read(
     source: PathLike, rules: RulesLike | None, options: dict[str, Any], rewards_only: bool
 ) -> PolicyFile:
+    if has_act(source):
+        return _file_of(source, rules, options)
     path = policy_path(source)
     if path is not None and is_zip(path):
-        played = make_rules(rules or rules_of(source) or "classic", **options)
-        return read_sb3_zip(path, played, scaled_rewards_only=rewards_only)
+        file = read_sb3_zip(path, _rules_to_play(source, rules, options), scaled_rewards_only=rewards_only)
+        mention_other_rules(repr(str(path)), file.info.training_rules, file.info.rules)
+        return file
     if rewards_only:
         raise InputError(f"{source} is no MaskablePPO zip, so leave out --scaled-rewards-only.")
     if path is None:
@@ -104,6 +108,27 @@ def _read(
     if make_rules(rules or file.info.rules, **options) != file.info.rules:
         raise InputError(f"{source} plays {file.info.rules}; an export cannot change its rules.")
     return file
+
+
+def _file_of(player: Any, rules: RulesLike | None, options: dict[str, Any]) -> PolicyFile:
+    """What `load` made a network from. Any other object may play otherwise than a file that it holds."""
+    if not (is_built_in(player) and isinstance(player, LookaheadPolicy | MlpPolicy | RanksPolicy)):
+        raise InputError(
+            f"{type(player).__name__} is no network. Export a run folder, a policy file, "
+            "a MaskablePPO model, a torch module or hard."
+        )
+    if make_rules(rules or player.rules, **options) != player.rules:
+        raise InputError(f"The policy was loaded for {player.rules}; an export cannot change its rules.")
+    return player.file.playing(player.rules)
+
+
+def _rules_to_play(model: Any, rules: RulesLike | None, options: dict[str, Any]) -> Rules:
+    known = rules or rules_of(model)
+    if known is None and not options:
+        logging.getLogger(__name__).warning(
+            "The model does not record its rules, so the file plays classic unless you name others."
+        )
+    return make_rules(known or "classic", **options)
 
 
 def _file_name(rules: RulesLike | None) -> str | None:

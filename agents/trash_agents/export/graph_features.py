@@ -33,6 +33,7 @@ from trash_env.indexes import (
     SIZE,
     STANDING,
     TURN,
+    WILD,
 )
 from trash_env.rules import MAX_PLAYERS, MAX_SLOTS, Rules
 
@@ -76,6 +77,11 @@ def graph_features(observations: Node, spec: FeatureSpec) -> tuple[Node, Node]:
     wilds = (copies @ is_wild) * takes_wilds
     useful = (usable * slot_copies).sum(2)[:, :, None] + wilds
     on_offer = entry(AT_TOP).equals(np.arange(1, N_RANKS + 1)) * entry(AT_PHASE).equals(TURN)
+    wild_on_top = (on_offer @ is_wild) * takes_wilds * is_mover
+    phases = (entry(AT_PHASE).equals(np.arange(len(PHASE_COLUMNS))) @ PHASE_COLUMNS) * is_mover
+    if spec.holds_wild_discards:
+        wild_on_top, phases = zero, phases + wild_on_top * (PHASE_COLUMNS[WILD] - PHASE_COLUMNS[TURN])
+    shown_top = ((seat_numbers < max(players - 1, 1)) | spec.knows_starter)[:, None]
 
     seats = concat(
         [
@@ -90,12 +96,12 @@ def graph_features(observations: Node, spec: FeatureSpec) -> tuple[Node, Node]:
             entry(AT_WINNER).equals(seat_numbers[:, None] + 1),
             entry(AT_WINNER).at_most(1) + zero,
             zero + is_mover,
-            (on_offer @ is_wild) * takes_wilds * is_mover,
-            (entry(AT_PHASE).equals(np.arange(len(PHASE_COLUMNS))) @ PHASE_COLUMNS) * is_mover,
+            wild_on_top,
+            phases,
             zero + np.eye(players, MAX_PLAYERS),
             open_slots.equals(np.arange(MAX_SLOTS + 1)),
             *((ranks * RANK_SCALE) @ bins for ranks in (usable, usable * previous, usable * following)),
-            (usable * usable[:, :1] * on_offer[:, :, :MAX_SLOTS]) @ bins,
+            (usable * shown_top * usable[:, :1] * on_offer[:, :, :MAX_SLOTS]) @ bins,
         ]
     )
     rivals = (usable * ~is_mover).sum(1)[:, :, None] / max(players - 1, 1)

@@ -1,6 +1,5 @@
 """Exporting a model in memory: as one of our architectures if it is one, and else traced into ONNX."""
 
-import inspect
 import io
 import warnings
 from pathlib import Path
@@ -19,6 +18,7 @@ from trash_agents.loading import is_onnx
 from trash_agents.network.players import policy_of
 from trash_agents.network.policy_file import MAX_POLICY_BYTES, PolicyFile
 from trash_env.errors import InputError
+from trash_env.policy import has_act
 from trash_env.support.file_sets import write_together
 
 _TRACED_ROWS = 7
@@ -75,20 +75,17 @@ def write_traced(model: Any, player: ModulePlayer, target: Path) -> list[Path]:
 
 def _require_its_moves(model: Any, player: ModulePlayer, check: Check, target: Path) -> None:
     """The network that is exported must be what plays, also where `act` or `predict` is the user's own."""
-    has_act = callable(getattr(model, "act", None)) and _takes_two(model.act)
-    with evaluating(player.module):
-        actions = (model if has_act else player).act(check.observations.copy(), check.masks.copy())
-    if not check.has_the_moves(np.asarray(actions)):
-        method = "act" if has_act else "predict"
-        raise InputError(f"{target} was not written: its network does not play as its own {method} does.")
-
-
-def _takes_two(function: Any) -> bool:
+    plays_itself = has_act(model)
     try:
-        inspect.signature(function).bind(None, None)
-    except TypeError:
-        return False
-    return True
+        with evaluating(player.module):
+            actions = (model if plays_itself else player).act(check.observations.copy(), check.masks.copy())
+    except (TypeError, AttributeError) as error:
+        raise InputError(
+            f"{target} was not written: its act must take NumPy arrays, or be renamed: {error}"
+        ) from error
+    if not check.has_the_moves(np.asarray(actions)):
+        method = "act" if plays_itself else "predict"
+        raise InputError(f"{target} was not written: its network does not play as its own {method} does.")
 
 
 def _traced(player: ModulePlayer, check: Check, target: Path) -> bytes:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from trash_agents.export.graph import Graph, Node
 from trash_agents.export.graph_features import graph_features, graph_score
 from trash_agents.export.graph_ranks import graph_inputs, graph_ranks
@@ -12,6 +14,7 @@ from trash_agents.network.players import LookaheadPolicy
 from trash_agents.network.policy_file import PolicyFile, PolicyInfo
 from trash_agents.network.rank_network import RankNetwork
 from trash_agents.network.values import NetworkValues
+from trash_env.indexes import AT_TOP
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,12 @@ def graph_logits(observations: Node, file: PolicyFile) -> Node:
         blocks, rest = graph_ranks(observations, info.ranks(info.rules))
         return ranks.logits(blocks, ranks.summary(blocks, rest), info.activation)
     network = LookaheadNetwork(graph, file.weights, info.rules)
-    seats, slots = graph_features(observations, FeatureSpec.of(info.rules, info.training_rules))
-    score = graph_score(observations, info.rules)
-    return network.logits(seats[:, 0], network.trunk(seats)[:, 0], slots, score)
+    spec = FeatureSpec.of(info.rules, info.training_rules)
+    seats, slots = graph_features(observations, spec)
+    logits = network.logits(
+        seats[:, 0], network.trunk(seats)[:, 0], slots, graph_score(observations, info.rules)
+    )
+    if spec.holds_wild_discards:
+        added = spec.wild_discard_logits
+        return logits + observations[:, AT_TOP : AT_TOP + 1].equals(np.arange(len(added))) @ added
+    return logits

@@ -17,7 +17,7 @@ from trash_agents.network.features import (
 )
 from trash_agents.network.models import CERTAIN
 from trash_agents.network.ops import Weights
-from trash_env.indexes import AT_SEATS, FIRST_SLOT, N_ACTIONS, SEAT_WIDTH, SIZE
+from trash_env.indexes import AT_SEATS, AT_TOP, FIRST_SLOT, N_ACTIONS, SEAT_WIDTH, SIZE
 from trash_env.rules import MAX_SLOTS, Rules
 from trash_env.support.arrays import Floats, Int8s, Ints
 from trash_env.support.intrinsics import non_negative, nonzero_bits
@@ -82,6 +82,8 @@ class CompiledLookahead:
         """Those of illegal actions mean nothing. It is quickest with the choices of a slot side by side."""
         logits = np.zeros((len(observations), N_ACTIONS, 1), np.float32)
         self._run(observations, None, np.ascontiguousarray(masks, np.int8), logits)
+        if self._spec.holds_wild_discards:
+            logits[:, :, 0] += self._spec.wild_discard_logits.take(observations[:, AT_TOP], 0, mode="clip")
         return logits.reshape(-1, N_ACTIONS)
 
     def _run(self, observations: Int8s, learners: Ints | None, masks: Int8s, out: Floats) -> None:
@@ -115,6 +117,8 @@ def _lookahead(
     ace_finish: bool,
     full_rank: int,
     bins: int,
+    knows_starter: bool,
+    holds_wild_discards: bool,
     can_tie: bool,
     lowest_score: int,
     layers: tuple[Floats, ...],
@@ -136,7 +140,19 @@ def _lookahead(
         seen = observations[start : start + _ROWS]
         rows = len(seen)
         _clear(seats)
-        describe_seats(seen, learners[start:], cards, wilds, locked_wilds, ace_finish, full_rank, bins, seats)
+        describe_seats(
+            seen,
+            learners[start:],
+            cards,
+            wilds,
+            locked_wilds,
+            ace_finish,
+            full_rank,
+            bins,
+            knows_starter,
+            holds_wild_discards,
+            seats,
+        )
         dense(seats, layers[_SEAT], none, RELU, players, hidden)
         _average_seats(hidden, context)
         dense(context, layers[_TABLE], none, LINEAR, one, shared)

@@ -25,6 +25,7 @@ from trash_env.indexes import (
     FLIP_DUE,
     LIFTED,
     LIFTED_RESTOCK,
+    N_ACTIONS,
     OPEN,
     PLAYING,
     REVEAL,
@@ -32,6 +33,7 @@ from trash_env.indexes import (
     SIZE,
     STANDING,
     STARTER,
+    TAKE,
     TURN,
     WILD,
 )
@@ -54,6 +56,7 @@ PREVIOUS_USES, NEXT_USES, RIVALS_USING, IS_EMPTY, BY_COPIES = range(5)
 
 # Scales that bring each feature to about 1.
 USEFUL_SCALE, WILD_SCALE, RANK_SCALE = 3.0, 8.0, 0.5
+_DECISIVE = 100.0
 # By a set of slots, as bits.
 _SCALED_COUNTS = np.array([RANK_SCALE * slots.bit_count() for slots in range(1 << MAX_SLOTS)], np.float32)
 
@@ -72,13 +75,24 @@ class FeatureSpec(NamedTuple):
     ace_finish: bool
     full_rank: int
     bins: int
+    knows_starter: bool
+    """Without a starter it never saw a top discard that the previous player can use, and is not shown so."""
+    holds_wild_discards: bool
+    """Wilds reach the pile as they did not in training. It takes such a wild, and sees it as in hand."""
 
     @classmethod
     def of(cls, rules: Rules, trained_on: Rules) -> "FeatureSpec":
         counts = rules.copies[0], trained_on.copies[0] + 1
-        return cls(
-            rules.players, sum(rules.copies), rules.wild_bits, rules.locked_wilds, rules.ace_finish, *counts
-        )
+        new_ways = rules.starter and not trained_on.starter, rules.ace_finish and not trained_on.ace_finish
+        of_rules = rules.players, sum(rules.copies), rules.wild_bits, rules.locked_wilds, rules.ace_finish
+        return cls(*of_rules, *counts, trained_on.starter, any(new_ways))
+
+    @property
+    def wild_discard_logits(self) -> Floats:
+        """By the code of the top discard: what to add to the logits, under `holds_wild_discards`."""
+        added = np.zeros((N_RANKS + 1, N_ACTIONS), np.float32)
+        added[1:, TAKE] = _DECISIVE * (self.wilds >> np.arange(N_RANKS) & 1)
+        return added
 
     @property
     def seat_width(self) -> int:
@@ -153,6 +167,8 @@ def describe_seats(
     ace_finish: bool,
     full_rank: int,
     bins: int,
+    knows_starter: bool,
+    holds_wild_discards: bool,
     out: Floats,
 ) -> None:
     """`seat_features` into `out`, which holds zeros and may have rows and columns to spare."""
@@ -188,7 +204,7 @@ def describe_seats(
                 out[row, seat, _cell(USABLE, each, bins)] = _SCALED_COUNTS[slots & uses]
                 out[row, seat, _cell(ALSO_PREVIOUS, each, bins)] = _SCALED_COUNTS[slots & previous]
                 out[row, seat, _cell(ALSO_NEXT, each, bins)] = _SCALED_COUNTS[slots & following]
-            if on_offer & usable[0] & uses:
+            if on_offer & usable[0] & uses and (knows_starter or seat < max(players - 1, 1)):
                 out[row, seat, _cell(ON_TOP, _bin(copies[top], full_rank, bins), bins)] = 1
             open_slots = min(max(observations[row, start + OPEN], 0), MAX_SLOTS)
             out[row, seat, USEFUL_SHARE] = USEFUL_SCALE * useful / max(hidden, 1)
@@ -205,7 +221,9 @@ def describe_seats(
             out[row, seat, BY_POSITION + seat] = 1
             out[row, seat, BY_OPEN + open_slots] = 1
             if seat == 0:
-                out[row, 0, WILD_ON_TOP] = takes_wilds and on_offer & wilds != 0
+                if takes_wilds and on_offer & wilds != 0:
+                    out[row, 0, WILD_ON_TOP] = not holds_wild_discards
+                    phase = WILD if holds_wild_discards else phase
                 for column in range(PHASE_COLUMNS.shape[1]):
                     out[row, 0, BY_PHASE + column] = PHASE_COLUMNS[phase, column]
 

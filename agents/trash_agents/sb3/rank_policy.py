@@ -44,6 +44,8 @@ class RankPolicy(MaskableActorCriticPolicy):
             )
         if activation_fn not in _ACTIVATIONS:
             raise InputError("activation_fn: RankPolicy takes torch.nn.ReLU or torch.nn.Tanh.")
+        if "use_sde" in settings:  # which every algorithm without masks passes
+            raise InputError("RankPolicy is for sb3-contrib's MaskablePPO, which heeds the action masks.")
         widths = [count_between(width, 1, MAX_WIDTH, "net_arch") for width in net_arch]
         super().__init__(observation_space, action_space, lr_schedule, widths, activation_fn, **settings)
 

@@ -22,7 +22,7 @@ def ceiling(bot_name: str, rules: Rules) -> float:
     """
     _, styles = checked_styles(rules, "reply", bot_name)
     # Solving each score on its own takes seconds, so that result is kept beside the compiled kernels.
-    # The folder's name changes with the source of this module, and of all that it imports.
+    # The folder's name changes with any change to the source.
     folder = cache_folder(Path(__file__)) if depends_on_score(rules, styles) else None
     if folder is None:
         return _alternating_share(rules, styles)

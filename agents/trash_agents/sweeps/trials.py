@@ -16,7 +16,7 @@ from pydantic import BeforeValidator, Field
 from trash_agents.loading import load
 from trash_agents.training.launch import Plan, run_plan
 from trash_agents.training.notices import give_notices, ignored_settings
-from trash_agents.training.opponents import Digests, digests
+from trash_agents.training.opponents import Digests, digests, opponents_of
 from trash_agents.training.recipe import (
     DEFAULT_RECIPE,
     SHIPPED,
@@ -180,7 +180,8 @@ def _trials(sweep: Sweep, source: Path, notices: list[str]) -> Iterator[Trial]:
         point = dict(zip(sweep.grid, values, strict=True))
         words = ", ".join(f"{key}={value}" for key, value in point.items()) or sweep.recipe
         recipe = read_recipe(source, sweep.set | point, notices)
-        load(sweep.against, recipe.rules)
+        for opponent in dict.fromkeys((sweep.against, *opponents_of(recipe))):
+            load(opponent, recipe.rules)
         notices += ignored_settings(recipe)
         usual = {"points": _CURVE_POINTS, "against": sweep.against, "matches": sweep.matches // _CURVE_POINTS}
         curve = Progress.parse(usual | recipe.progress.model_dump(exclude_unset=True))

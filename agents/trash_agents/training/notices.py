@@ -31,9 +31,11 @@ def ignored_settings(recipe: Recipe) -> Iterator[str]:
         *["opponents"] * (set(opponents) != {SELF}),
     }
     copies = ("ppo.frozen_copies", "ppo.freeze_every")
+    of_any_size = recipe.ppo.one_round and recipe.rules.shrink
     for keys, applies, reason in (
         (("opponents", "progress.against", *copies), recipe.rules.players == 1, "a lone player meets nobody"),
         (("lookahead.sees_score",), not lookahead_info(recipe).sees_score, "this game has no score"),
+        (("ppo.mixed_layouts",), not of_any_size, "it needs ppo.one_round and a match"),
         (copies, SELF not in opponents, f'"{SELF}" is not among the opponents'),
         (("progress.against", "progress.matches"), not recipe.progress.points, "progress.points is 0"),
     ):

@@ -101,7 +101,8 @@ function optionText(key, value) {
     return RANKS.filter((_, rank) => ranks.includes(rank)).join(",") || "none";
   }
   const text = canonical(isObject(value) ? shown(value) : value);
-  return key === "rounds_to_win" && ["null", "none", ""].includes(text) ? "all" : text;
+  if (typeof RULES[key] === "boolean") return /^(yes|y|on|t|1)$/.test(text) ? "true" : /^(no|n|off|f|0)$/.test(text) ? "false" : text;
+  return key === "rounds_to_win" && ["null", "none", "", String(RULES.layout)].includes(text) ? "all" : text;
 }
 
 /** The file plays one set of rules, so a position may name those or none. */

@@ -76,7 +76,9 @@ async function deal(event) {
 
 function fillForm(state) {
   const table = state?.table ?? setup.table;
-  const atTable = state && people(state).length ? seatsOf(state) : [];
+  // The page deals its first match by itself, to seats that nobody chose.
+  const isChosen = state && JSON.stringify(seatsOf(state)) !== JSON.stringify(usualSeats(state.seats.length));
+  const atTable = isChosen && people(state).length ? seatsOf(state) : [];
   seats = rememberedSeats().map((remembered, seat) => atTable[seat] ?? remembered);
   $("#seat-count").replaceChildren(...radios("players", numbers(seats.length), table.players ?? 2));
   showSeats();

@@ -44,9 +44,9 @@ function emptySeat(seat) {
     html("div", { class: "mat" }, html("header"), html("div", { class: "slots" })));
 }
 
-/** The near seat has the largest cards, so at a table of three or more each person gets it in turn. */
+/** The near seat has the largest cards, so on a phone, or at a table of three or more, each person gets it in turn. */
 function arrangeSeats(state) {
-  const takesTurns = seats.length > 2 && personToMove(state);
+  const takesTurns = (seats.length > 2 || matchMedia("(max-width: 600px)").matches) && personToMove(state);
   const home = takesTurns ? state.view.seat : (homeSeat ?? people(state)[0] ?? 0);
   if (home === homeSeat) return;
   homeSeat = home;
