@@ -152,6 +152,7 @@ EVERY_OPTION = tomli_w.dumps(make_rules().model_dump(mode="json"))
         ("[lookahead]\nwidth = 8", {"trainer": "ppo"}, "[lookahead] section is ignored"),
         ('trainer = "ppo"\n[ppo]\nepochs = 1\n[lookahead]\nwidth = 8', {}, "[lookahead] section is ignored"),
         ('trainer = "ppo"\nopponents = "easy"', {"freeze_every": 2}, "ppo.freeze_every is ignored"),
+        ('trainer = "ppo"', {"mixed_layouts": True, "one_round": False}, "ppo.mixed_layouts is ignored"),
         ('opponents = "easy"', {"players": 1}, "opponents is ignored"),
         ("[progress]\npoints = 0", {"against": "easy"}, "progress.against is ignored"),
         ("[lookahead]\nbatch_size = 5000", {}, "batch_size is cut to 4,096"),

@@ -144,6 +144,7 @@ def test_a_trial_that_is_too_large_stops_the_sweep_before_any_runs(run, tmp_path
     [
         ("[grid]\nwidht = [8]", "Did you mean 'width'"),
         ('against = "gredy"', "Did you mean 'greedy'"),
+        ('[set]\nopponents = ["self", "gredy"]', "Did you mean 'greedy'"),
         ("[grid]\nwidth = 8", "grid.width"),
         ("[grid]\nseed = [1]", "give the seeds as"),
         (

@@ -13,7 +13,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
-from trash_agents.loading import load
+from trash_agents.loading import FACTORY, load
 from trash_agents.training.launch import Plan, run_plan
 from trash_agents.training.notices import give_notices, ignored_settings
 from trash_agents.training.opponents import Digests, digests, opponents_of
@@ -180,7 +180,9 @@ def _trials(sweep: Sweep, source: Path, notices: list[str]) -> Iterator[Trial]:
         point = dict(zip(sweep.grid, values, strict=True))
         words = ", ".join(f"{key}={value}" for key, value in point.items()) or sweep.recipe
         recipe = read_recipe(source, sweep.set | point, notices)
-        for opponent in dict.fromkeys((sweep.against, *opponents_of(recipe))):
+        # A training opponent's code first runs in its trial's process, where a crash harms no other.
+        harmless = [name for name in opponents_of(recipe) if not FACTORY.fullmatch(name)]
+        for opponent in dict.fromkeys((sweep.against, *harmless)):
             load(opponent, recipe.rules)
         notices += ignored_settings(recipe)
         usual = {"points": _CURVE_POINTS, "against": sweep.against, "matches": sweep.matches // _CURVE_POINTS}
