@@ -10,7 +10,7 @@ import trash_agents
 import trash_env
 
 RULES = trash_env.make_rules("locked", shrink=False)
-GAMES, HORIZON, TRACE = 512, 8, 0.8
+GAMES, HORIZON, TRACE, LEARNING_RATE = 512, 8, 0.8, 0.004
 BLOCK = 11  # features for each rank, with two players and one pack
 
 
@@ -38,7 +38,7 @@ def judge(network, step):
 
 def train(network, batch, updates):
     """Yields the number of updates done, after each."""
-    optimiser, step = torch.optim.Adam(network.parameters(), 0.03), batch.reset()
+    optimiser, step = torch.optim.Adam(network.parameters(), LEARNING_RATE), batch.reset()
     for update in range(updates):
         history = []
         for _ in range(HORIZON):
@@ -52,7 +52,7 @@ def train(network, batch, updates):
             advantage = sign * (target - value.detach())
             loss += ((target - value) ** 2 - advantage * log_chance).mean()
             target = TRACE * target + (1 - TRACE) * value.detach()  # the λ-return
-        optimiser.param_groups[0]["lr"] = 0.03 * (1 - update / updates)
+        optimiser.param_groups[0]["lr"] = LEARNING_RATE * (1 - update / updates)
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()

@@ -50,8 +50,8 @@ def test_maskable_ppo_learns_where_a_wild_goes_and_is_exported(example, tmp_path
 
 
 def test_the_self_play_learner_ends_with_less_regret_than_greedy(example):
-    regrets = dict(re.findall(r"(greedy|update \d+) +([\d.]+)", example("self_play.py", "--updates", "100")))
-    assert float(regrets["update 100"]) < min(float(regrets["greedy"]), float(regrets["update 0"])) / 2
+    regrets = dict(re.findall(r"(greedy|update \d+) +([\d.]+)", example("self_play.py", "--updates", "200")))
+    assert float(regrets["update 200"]) < min(float(regrets["greedy"]), float(regrets["update 0"])) / 2
 
 
 @pytest.mark.parametrize("script", sorted(path.name for path in EXAMPLES.glob("*.py")))
