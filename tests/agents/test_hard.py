@@ -18,9 +18,8 @@ from trash_env.indexes import AT_HAND, AT_PHASE, AT_TOP, AT_UNSEEN, TAKE, TURN, 
 def test_each_comes_from_its_recipe_and_beats_medium(preset, players):
     rules = make_rules(preset, players=players)
     training = trash_agents.load("hard", rules).file.info.training
-    recipe = read_recipe(
-        hard_recipe(preset, players), {"rules": rules, "device": training["recipe"]["device"]}
-    )
+    device = training["recipe"]["device"]
+    recipe = read_recipe(hard_recipe(preset, players), {"rules": rules, "device": device})
     assert Recipe.parse(training["recipe"]) == recipe and training["steps"] >= recipe.steps
     if players > 1:
         table = ["hard", *["medium"] * (players - 1)]

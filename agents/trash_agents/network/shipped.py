@@ -21,6 +21,8 @@ def hard_path(preset: str, players: int) -> Path:
 
 def hard_recipe(preset: str, players: int) -> str:
     """The name of the recipe that trains those weights."""
+    if (preset, players) == ("locked", 4):
+        return "hard-wide"
     if players in (3, 4) and make_rules(preset).shrink:
         return "hard-score"
     if (preset, players) == ("locked", 6):
