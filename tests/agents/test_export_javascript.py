@@ -27,6 +27,8 @@ TABLES = [
     HOUSE,
     {"preset": "locked", "decks": 3, "reveal": "in_place", "rounds_to_win": 8, "next_first": "rotate"},
     {"preset": "school", "players": 4},
+    {"preset": "locked", "players": 4},
+    {"preset": "locked", "players": 3, "last_turn": True},  # the largest for three: it holds two networks
     {"preset": "classic", "starter": True, "layout": 2},
     {"preset": "classic", "players": 1, "rounds_to_win": 3},
     with_layout(random_table(random.Random(0)) | {"players": 6, "decks": 2}, 3),

@@ -158,8 +158,7 @@ def _write_onnx(file: PolicyFile, policy: PolicyGraph, target: Path) -> list[Pat
 def _write_javascript(
     file: PolicyFile, policy: PolicyGraph, target: Path, levels: Mapping[str, float], rules_file: str | None
 ) -> list[Path]:
-    """Check the graph, as the module stores it, against its source, then write the module and its types."""
-    javascript.shorten_constants(policy)
+    """Check the graph against its source, then write the module and its types."""
     check = Check(policy_of(file, file.info.rules), policy)
     outputs = check.graph_outputs()
     check.require_same(outputs, target)

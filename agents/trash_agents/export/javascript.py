@@ -33,13 +33,6 @@ _PARTS = Path(__file__).parent / "js"
 _ORDER = ("graph.js", "reading.js", "position.js", "reasons.js", "advise.js")
 
 
-def shorten_constants(policy: PolicyGraph) -> None:
-    """Round the graph's constants to what the module stores, so that a check sees what will be played."""
-    for name, array in policy.graph.constants.items():
-        if not _is_listed(array):
-            policy.graph.constants[name] = ((array.view("u4") + 0x80) & 0xFFFFFF00).view("f4")
-
-
 def module_bytes(
     policy: PolicyGraph, judged_by: str, levels: Mapping[str, float], rules_file: str | None
 ) -> bytes:
@@ -118,14 +111,8 @@ def _graph_data(policy: PolicyGraph) -> dict[str, Any]:
     }
 
 
-def _is_listed(array: Floats) -> bool:
-    """Whole numbers may be indexes, so they are kept exactly."""
-    return array.size == 1 or bool((array == array.round()).all())
-
-
-def _numbers(array: Floats) -> list[float] | str:
-    """A list, or in base 64 the three high bytes of each float: a quarter smaller, right to 1 in 65,536."""
-    if _is_listed(array):
-        return [int(each) if each.is_integer() else each for each in array.ravel().tolist()]
-    high_bytes = array.astype(">f4").ravel().view(np.uint8).reshape(-1, 4)[:, :3]
-    return base64.b64encode(high_bytes.tobytes()).decode()
+def _numbers(array: Floats) -> list[int] | str:
+    """Whole numbers are shorter as a list. Others go into base 64 unrounded, so that no move changes."""
+    if (array == array.round()).all():
+        return [int(each) for each in array.ravel().tolist()]
+    return base64.b64encode(array.astype(">f4").tobytes()).decode()

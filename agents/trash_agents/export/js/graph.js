@@ -139,13 +139,13 @@ const OPERATIONS = {
   Lookup: (out, [table, indexes]) => unary((index) => table.data[index])(out, [indexes]),
 };
 
-/** Numbers from a list, or from base 64 that holds the three high bytes of each float. */
+/** Numbers from a list, or from base 64 that holds four bytes for each float. */
 function unpack(stored) {
   if (typeof stored !== "string") return Float64Array.from(stored);
   const bytes = atob(stored);
   const float = new DataView(new ArrayBuffer(4));
-  return new Float64Array(bytes.length / 3).map((_, at) => {
-    for (let byte = 0; byte < 3; byte++) float.setUint8(byte, bytes.charCodeAt(3 * at + byte));
+  return new Float64Array(bytes.length / 4).map((_, at) => {
+    for (let byte = 0; byte < 4; byte++) float.setUint8(byte, bytes.charCodeAt(4 * at + byte));
     return float.getFloat32(0);
   });
 }
