@@ -53,12 +53,12 @@ def compare(rules: Rules, path: Path, page: Any) -> dict[str, Any]:
         network = trash_agents.oracle(rules, policy="hard").values(seen)[:, 0]
         found["off"] = 100 * np.abs(chances - network)
     if rules in map(make_rules, PRESETS):
-        print(f"{rules}: {error_in_play(rules, path):.3f} points from the exact values", file=sys.stderr)
+        print(f"{rules}: {error_in_play(rules, path)} points from the exact values", file=sys.stderr)
     return found
 
 
-def error_in_play(rules: Rules, path: Path) -> float:
-    """The mean over the choices of matches between `medium` players."""
+def error_in_play(rules: Rules, path: Path) -> str:
+    """Over the choices of matches between `medium` players."""
     bot, positions, seen = trash_agents.load("medium", rules, seed=0), [], []
     for seed in range(20):
         game = Game(rules, seed)
@@ -70,7 +70,8 @@ def error_in_play(rules: Rules, path: Path) -> float:
                 moves = [bot.act(seen[-1], game.observe()["action_mask"])]
             game.step(int(moves[0]))
     chances = [each["winning_chance"] for each in in_node(path, TIMED, positions)[1]]
-    return 100 * np.abs(chances - trash_agents.oracle(rules).values(seen)[:, 0]).mean()
+    errors = 100 * np.abs(chances - trash_agents.oracle(rules).values(seen)[:, 0])
+    return f"on {len(errors)} choices, a mean of {errors.mean():.3f} and at most {errors.max():.2f}"
 
 
 def main() -> None:
@@ -80,8 +81,10 @@ def main() -> None:
         page = browser.new_page()
         for players in range(1, MAX_PLAYERS + 1):
             tables = [make_rules(preset, players=players) for preset in PRESETS]
-            for _ in range(HOUSE_RULES):
-                tables.append(make_rules(random_table(generator) | {"players": players, "decks": 2}))
+            while len(tables) < len(PRESETS) + HOUSE_RULES:
+                rules = make_rules(random_table(generator) | {"players": players, "decks": 2})
+                # One slot may leave nothing to choose.
+                tables += [rules] * (rules.layout > 1)
             found = [compare(rules, Path(folder, "hard.mjs"), page) for rules in tables]
             size, time = (max(each[key] for each in found) for key in ("kB", "ms"))
             counts = " | ".join(str(sum(each[key] for each in found)) for key in COUNTS)

@@ -1,4 +1,4 @@
-"""The figures of docs/solver.md: the solver's time and memory, and how near `hard` comes to its values."""
+"""The solver's time and memory, the oracle's speed, and how near `hard` comes to the exact values."""
 
 import argparse
 import multiprocessing

@@ -28,12 +28,10 @@ const unary = (apply) => ({ data }, [input]) => () => {
   for (let at = 0; at < data.length; at++) data[at] = apply(input.data[at]);
 };
 
-const binary = (apply) => (out, [left, right]) => {
+// Each operation brings its own loop: a shared one that called back would be several times slower.
+const binary = (loop) => (out, [left, right]) => {
   const [fromLeft, fromRight] = [broadcast(left, out), broadcast(right, out)];
-  const [data, a, b] = [out.data, left.data, right.data];
-  return () => {
-    for (let at = 0; at < data.length; at++) data[at] = apply(a[fromLeft[at]], b[fromRight[at]]);
-  };
+  return () => loop(out.data, left.data, right.data, fromLeft, fromRight);
 };
 
 const reduction = (start, apply) => ({ data }, [input], { axis }) => {
@@ -115,13 +113,13 @@ function softmax({ data }, [input]) {
 const reshape = (out, [input]) => () => out.data.set(input.data);
 
 const OPERATIONS = {
-  Add: binary((a, b) => a + b),
-  Sub: binary((a, b) => a - b),
-  Mul: binary((a, b) => a * b),
-  Div: binary((a, b) => a / b),
-  Min: binary(Math.min),
-  Max: binary(Math.max),
-  Equal: binary((a, b) => (a === b ? 1 : 0)),
+  Add: binary((out, a, b, i, j) => { for (let at = 0; at < out.length; at++) out[at] = a[i[at]] + b[j[at]]; }),
+  Sub: binary((out, a, b, i, j) => { for (let at = 0; at < out.length; at++) out[at] = a[i[at]] - b[j[at]]; }),
+  Mul: binary((out, a, b, i, j) => { for (let at = 0; at < out.length; at++) out[at] = a[i[at]] * b[j[at]]; }),
+  Div: binary((out, a, b, i, j) => { for (let at = 0; at < out.length; at++) out[at] = a[i[at]] / b[j[at]]; }),
+  Min: binary((out, a, b, i, j) => { for (let at = 0; at < out.length; at++) out[at] = Math.min(a[i[at]], b[j[at]]); }),
+  Max: binary((out, a, b, i, j) => { for (let at = 0; at < out.length; at++) out[at] = Math.max(a[i[at]], b[j[at]]); }),
+  Equal: binary((out, a, b, i, j) => { for (let at = 0; at < out.length; at++) out[at] = +(a[i[at]] === b[j[at]]); }),
   MatMul: matMul,
   Relu: unary((a) => Math.max(a, 0)),
   Tanh: unary(Math.tanh),
@@ -136,7 +134,9 @@ const OPERATIONS = {
   Unsqueeze: reshape,
   Slice: slice,
   Gather: gather,
-  Lookup: (out, [table, indexes]) => unary((index) => table.data[index])(out, [indexes]),
+  Lookup: ({ data }, [table, indexes]) => () => {
+    for (let at = 0; at < data.length; at++) data[at] = table.data[indexes.data[at]];
+  },
 };
 
 /** Numbers from a list, or from base 64 that holds four bytes for each float. */
