@@ -64,9 +64,9 @@ def step_to_stop(states: States, actions: Ints, stop_at_round_end: bool) -> None
     for index in range(len(states)):
         game = states[index]
         if is_decision(game.phase):
-            _follow(game, actions[index], stop_at_round_end)
+            follow(game, actions[index], stop_at_round_end)
         elif is_chance(game.phase):
-            _follow(game, engine.next_card(game), stop_at_round_end)
+            follow(game, engine.next_card(game), stop_at_round_end)
 
 
 def at_stops(states: States) -> States:
@@ -97,7 +97,8 @@ def _move_without_looking(states: States, moves: Ints) -> None:
 
 
 @subroutine
-def _follow(game: State, branch: int, stop_at_round_end: bool) -> None:
+def follow(game: State, branch: int, stop_at_round_end: bool) -> None:
+    """Move to the next stop: by an action at a decision, and else by a card."""
     if is_decision(game.phase):
         engine.decide(game, branch)
     else:
@@ -164,7 +165,7 @@ def _expand(
                     continue
             scratch[0] = game
             child = scratch[0]
-            _follow(child, branch, stop_at_round_end)
+            follow(child, branch, stop_at_round_end)
             write_observation(child, child.seat, observations, count)
             seats[count], turns[count], over[count] = child.seat, child.turns, child.phase == OVER
             for seat in range(child.players):

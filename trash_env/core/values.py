@@ -56,9 +56,13 @@ def branch_outlooks(ahead: Branches, values: ValueFunction, players: int) -> Dou
 
 def state_values(states: States, values: ValueFunction, players: int) -> Doubles:
     """`outlooks` for games in any phase, with the real result where the game is over."""
-    stops = at_stops(states)
+    return stop_values(at_stops(states), values, players)
+
+
+def stop_values(stops: States, values: ValueFunction, players: int) -> Doubles:
+    """`state_values` for games that are at a stop, or over."""
     found, going = final_scores(stops), phases(stops) != OVER
-    observations, _ = observe_movers(stops[going], players)
+    observations = observe_movers(stops, players)[0][going]
     found[going] = outlooks(observations, movers(stops)[going], turns_played(stops)[going], values, players)
     return found
 
@@ -75,7 +79,12 @@ def action_values_of(states: States, values: ValueFunction, players: int) -> Dou
 def card_luck(states: States, values: ValueFunction, players: int) -> Doubles:
     """Games by seats: the luck of the card that is about to be seen."""
     ahead = branches(states, players)
+    after = branch_outlooks(ahead, values, players)
+    return after[ahead.rows[np.arange(len(states)), ahead.coming]] - average_over_cards(ahead, after)
+
+
+def average_over_cards(ahead: Branches, after: Doubles) -> Doubles:
+    """Games by seats, from the `branch_outlooks` of games that are about to see a card."""
     # A rank that cannot come has no row; it reads the last one, with a chance of zero.
-    after = branch_outlooks(ahead, values, players).take(ahead.rows, axis=0)
-    average: Doubles = np.einsum("gr,grs->gs", ahead.chances, after)
-    return after[np.arange(len(states)), ahead.coming] - average
+    average: Doubles = np.einsum("gr,grs->gs", ahead.chances, after.take(ahead.rows, axis=0))
+    return average

@@ -10,10 +10,11 @@ from trash_agents.evaluation import plan
 from trash_agents.evaluation.plan import DEFAULT_MATCHES, MAX_MATCHES, Run, Stage, default_luck_free_matches
 from trash_agents.evaluation.records import is_record
 from trash_agents.evaluation.results import Evaluation
-from trash_agents.evaluation.rotation import Played, Rotation
+from trash_agents.evaluation.rotation import Judge, Played, Rotation
 from trash_agents.evaluation.seats import name_of, policies_of, rules_seating
 from trash_agents.evaluation.sheet import Sheet
 from trash_agents.loading import Player
+from trash_agents.network.values import NetworkValues
 from trash_agents.oracle import Values, value_function
 from trash_agents.solver import ExactValues, is_solved
 from trash_env.core.seeds import checked_seed
@@ -79,10 +80,11 @@ def evaluate(
         raise InputError(f"names needs one name for each of the {seats} players, not {len(names)}.")
     names = names or [name_of(each) for each in players]
     rotation = Rotation(rules, policies_of(players, rules, seed), names, seed, max_turns)
-    judge = value_function(rules, values) if luck_free else None
-    exact = ExactValues(rules) if luck_free and marks and seats == 2 and is_solved(rules) else None
     independent = all(map(is_built_in, rotation.policies))
-    if not independent or (judge is not None and judge is values):
+    # A player of the user's own may be slow, so where all its matches are judged, each must tell all it can.
+    scarce = not independent and stage.first_raw == stage.stop
+    judge = _judge(rules, values, marks, scarce) if luck_free else None
+    if not independent or (judge and judge.values is values):
         threads = 1
 
     sheets = [Sheet(player, name, rules, max_turns) for player, name in enumerate(names)]
@@ -90,7 +92,7 @@ def evaluate(
     work = stage.stop + stage.first_raw * (cost - 1)
     while True:
         jobs = plan.jobs_of(stage, seats, independent)
-        for played in _in_order(lambda runs: rotation.play(runs, judge, exact), jobs, threads):
+        for played in _in_order(lambda runs: rotation.play(runs, judge), jobs, threads):
             deals, judged = deals + len(played.scores), judged + int(played.judged.sum())
             truncated += played.truncated
             for sheet in sheets:
@@ -114,12 +116,19 @@ def evaluate(
         matches=deals * seats,
         truncated=truncated,
         luck_free_matches=judged * seats,
-        values=getattr(judge, "description", "the values given") if judge is not None else None,
+        values=getattr(judge.values, "description", "the values given") if judge else None,
         players=results,
         steady_opponent=next((bot for bot in ("greedy", "counter") if bot in bots), None),
         precision=precision,
         same_as=tuple(rotation.same_as),
     )
+
+
+def _judge(rules: Rules, values: Values | None, marks: bool, matches_are_scarce: bool) -> Judge:
+    function = value_function(rules, values)
+    exact = ExactValues(rules) if marks and rules.players == 2 and is_solved(rules) else None
+    # Exact values are cheap, and the user's own may have large TD errors.
+    return Judge(function, exact, isinstance(function, NetworkValues) and not (exact or matches_are_scarce))
 
 
 def _first_stage(

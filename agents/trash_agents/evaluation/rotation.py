@@ -12,6 +12,7 @@ from trash_agents.solver import ExactValues
 from trash_env.core.branches import step_to_stop
 from trash_env.core.dealing import start_games
 from trash_env.core.games import final_scores, movers, phases, truncated
+from trash_env.core.sampled_luck import luck_free_scores
 from trash_env.core.seeds import game_seeds
 from trash_env.core.state import States, is_chance, is_decision, new_states
 from trash_env.core.values import ValueFunction, card_luck
@@ -20,6 +21,15 @@ from trash_env.opponents.seating import decisions_in, play_policies
 from trash_env.policy import Policy
 from trash_env.rules import Rules
 from trash_env.support.arrays import Bools, Doubles, Int8s, Ints
+
+
+class Judge(NamedTuple):
+    values: ValueFunction
+    """What measures the luck."""
+    exact: ExactValues | None
+    """What marks the moves, if anything does."""
+    samples: bool
+    """Whether to value a sample of the stops, and not all."""
 
 
 class Played(NamedTuple):
@@ -55,8 +65,8 @@ class Rotation:
         shuffled = np.random.default_rng(seed).permutation(np.array(orders, np.int8))
         self._seatings = shuffled[:, (seats - seats[:, None]) % rules.players]
 
-    def play(self, runs: Sequence[Run], values: ValueFunction | None, exact: ExactValues | None) -> Played:
-        """Play the runs in turn. Then measure their judged deals for luck and, given `exact`, mark them."""
+    def play(self, runs: Sequence[Run], judge: Judge | None) -> Played:
+        """Play the runs in turn, and then judge their judged deals."""
         players = self.rules.players
         script = _Script(players * sum(len(run.judged) for run in runs))
         scores, stopped, written = [], 0, 0
@@ -76,22 +86,26 @@ class Rotation:
             [np.arange(size) < len(run.judged) for run, size in zip(runs, sizes, strict=True)]
         )
         played = Played(np.concatenate(scores), stopped, batches, judged)
-        if values is None or not written:
+        if judge is None or not written:
             return played
-        luck_free, marker = self._replay([run.judged for run in runs], script, values, exact)
-        return played._replace(luck_free=luck_free, marker=marker)
+        # The players are not asked again, so judging cannot change them.
+        states, seating = self._deal([run.judged for run in runs])
+        if judge.samples:
+            luck_free, marker = luck_free_scores(states, script.choices, judge.values, players), None
+        else:
+            luck_free, marker = self._replay(states, seating, script, judge)
+        return played._replace(luck_free=self._by_player(luck_free, seating), marker=marker)
 
     def _replay(
-        self, deals: Sequence[range], script: "_Script", values: ValueFunction, exact: ExactValues | None
+        self, states: States, seating: Int8s, script: "_Script", judge: Judge
     ) -> tuple[Doubles, Marker | None]:
-        """The same games a card at a time. The players are not asked again, so judging cannot change them."""
-        states, seating = self._deal(deals)
+        """The same games a card at a time."""
         players = self.rules.players
         luck, actions = np.zeros(seating.shape), np.zeros(len(states), np.int64)
-        marker = Marker(exact, len(states)) if exact else None
+        marker = Marker(judge.exact, len(states)) if judge.exact else None
         while ((now := phases(states)) != OVER).any():
             if len(games := np.flatnonzero(is_chance(now))):
-                luck[games] += card_luck(states.take(games), values, players)
+                luck[games] += card_luck(states.take(games), judge.values, players)
             if len(games := np.flatnonzero(is_decision(now))):
                 legal = decisions_in(states, games, players)[2]
                 actions[games] = script.read(games, legal)
@@ -100,7 +114,7 @@ class Rotation:
                     deciders = seating[games, movers(states)[games]].astype(np.int64)
                     marker.mark(states, games, deciders, actions[games])
             step_to_stop(states, actions, False)
-        return self._by_player(final_scores(states) - luck, seating), marker
+        return final_scores(states) - luck, marker
 
     def _deal(self, deals: Sequence[range]) -> tuple[States, Int8s]:
         """The games, and the player in each of their seats."""
@@ -123,7 +137,7 @@ class _Script:
     """The choices made in some games: those decisions that had several legal actions."""
 
     def __init__(self, games: int) -> None:
-        self._choices = np.zeros((games, 256), np.int8)
+        self.choices = np.zeros((games, 256), np.int8)
         self._written, self._read = np.zeros((2, games), np.int64)
         self._first = self._count = 0
 
@@ -135,14 +149,14 @@ class _Script:
         kept = _is_choice(legal_bits) & (games < self._count)
         games = games[kept] + self._first
         places = self._written[games]
-        if places.max(initial=0) + 1 == self._choices.shape[1]:
-            self._choices = np.hstack([self._choices, np.zeros_like(self._choices)])
-        self._choices[games, places] = actions[kept]
+        if places.max(initial=0) + 1 == self.choices.shape[1]:
+            self.choices = np.hstack([self.choices, np.zeros_like(self.choices)])
+        self.choices[games, places] = actions[kept]
         self._written[games] = places + 1
 
     def read(self, games: Ints, legal_bits: Ints) -> Ints:
         """The next action of each of these games."""
-        chosen, only = self._choices[games, self._read[games]], np.bitwise_count(legal_bits - 1)
+        chosen, only = self.choices[games, self._read[games]], np.bitwise_count(legal_bits - 1)
         choosing = _is_choice(legal_bits)
         self._read[games] += choosing
         return np.where(choosing, chosen, only)
