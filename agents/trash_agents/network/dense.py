@@ -77,8 +77,8 @@ def _tile(
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         code = _TileCode(context, builder, signature, values, width.literal_value)
-        # The sums of four rows fit in the registers of AVX-512, and elsewhere those of one.
-        together = TILE if "+avx512f" in context.codegen().magic_tuple()[2] else 1
+        # The sums of four rows fit in the registers of AVX-512, and elsewhere one block of sums.
+        together = TILE if "+avx512f" in context.codegen().magic_tuple()[2] else BLOCK // width.literal_value
         with cgutils.for_range_slice(builder, _INT64(0), _INT64(TILE), _INT64(together)) as (first, _):
             code.multiply([builder.add(builder.add(values[5], first), _INT64(n)) for n in range(together)])
 

@@ -40,6 +40,7 @@ class NetworkValues:
     def __init__(self, policy: LookaheadPolicy) -> None:
         self._policy, rules = policy, policy.rules
         self.description = f"the values of a network trained on {policy.file.info.training_rules}"
+        self._size_columns = AT_SEATS + SIZE + SEAT_WIDTH * np.arange(rules.players)
         # A deal is judged before its starter is seen.
         self._blank = new_states(1, make_rules(rules, starter=False))
         self._match = _Match(
@@ -68,7 +69,7 @@ class NetworkValues:
     def from_outlooks(self, observations: Int8s, outlooks: Floats) -> Doubles:
         """The values at these observations' scores, if the round has these outlooks."""
         rules = self._policy.rules
-        sizes = np.clip(observations[:, AT_SEATS + SIZE :: SEAT_WIDTH], 1, rules.layout)
+        sizes = observations.take(self._size_columns, axis=1).clip(np.int8(1), np.int8(rules.layout))
         if rules.players == 1:
             later_rounds = self._at_deal[(sizes[:, 0] - 1) * rules.shrink]
             return outlooks[:, :, 0].astype(np.float64) * ROUND_TURNS + later_rounds
