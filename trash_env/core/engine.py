@@ -120,10 +120,9 @@ def is_choice(bits: int) -> bool:
 @inlined
 def next_card(game: State) -> int:
     """The card that is about to be seen."""
-    # Adding 0 widens an int8, for which numba would compile each callee a second time.
     if game.phase == REVEAL:
-        return game.slot_cards[mover(game), lowest_bit(game.face_down[mover(game)])] + 0
-    return (game.cards[game.stock_at] if game.phase == STARTER else game.hand) + 0
+        return game.slot_cards[mover(game), lowest_bit(game.face_down[mover(game)])]
+    return game.cards[game.stock_at] if game.phase == STARTER else game.hand
 
 
 @inlined

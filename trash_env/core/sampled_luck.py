@@ -106,7 +106,7 @@ def _sample_stops(
             chance = _chance_of_sampling(game, legal)
             before[count] = game
             if engine.is_choice(legal):
-                branch = choices[index, read[index]] + 0
+                branch = choices[index, read[index]]
                 read[index] += 1
             else:
                 branch = engine.lowest_bit(legal) if legal else engine.next_card(game)

@@ -24,7 +24,6 @@ def rotate_seats(by_seat: NDArray[Any], observers: NDArray[Any]) -> NDArray[Any]
     """An array of rows by seats, with each row counted from its observer. Negative observers undo that."""
     rows, players = by_seat.shape[:2]
     rotations = (np.arange(players) + np.arange(players)[:, None]) % players
-    picks = rotations.take(observers, axis=0, mode="wrap") + np.repeat(
-        np.arange(rows) * players, players
-    ).reshape(rows, players)
+    picks = rotations.take(observers, axis=0, mode="wrap")
+    picks += np.repeat(np.arange(rows) * players, players).reshape(rows, players)
     return np.take(by_seat.reshape(rows * players, *by_seat.shape[2:]), picks, axis=0)

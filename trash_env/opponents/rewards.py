@@ -25,7 +25,7 @@ def regrets(states: States, legal_bits: Ints, actions: Ints, values: ValueFuncti
     found = np.zeros(len(states))
     games = np.flatnonzero(is_decision(phases(states)) & (legal_bits != 1 << actions))
     if len(games):
-        worth = action_values_of(states[games], values, players)
+        worth = action_values_of(states.take(games), values, players)
         best, chosen = np.nanmax(worth, axis=1), worth[np.arange(len(games)), actions[games]]
         if players == 1:
             found[games] = np.where(np.isnan(chosen), states["max_turns"][games], best - chosen)
@@ -50,7 +50,7 @@ def play_with_luck(
     games = np.flatnonzero(phases(states) != OVER)
     actions, before_cards, whose_cards = actions[games], [], []
     while len(games):
-        going = states[games]
+        going = states.take(games)
         waiting = np.flatnonzero(is_decision(phases(going)) & (actions == NO_ACTION))
         seen, masks, legal, noise = decisions_in(going, waiting, players)
         deciders = seating[games[waiting], movers(going)[waiting]]

@@ -70,7 +70,7 @@ def play_policies(
                     listener(waiting[-1], legal, answers[-1])
         games, actions = np.concatenate(waiting), np.concatenate(answers)
         if len(waiting) > 1:
-            _sort_by_game(games, actions, capacity)
+            _sort_by_game(games, actions, np.full(capacity, -1, np.int8))
 
 
 def who_skips(policies: Sequence[Policy], caller_skips: bool) -> Bools:
@@ -98,9 +98,9 @@ def decision_noise(game: State) -> np.uint64:
 
 
 @kernel
-def _sort_by_game(games: Ints, actions: Ints, capacity: int) -> None:
+def _sort_by_game(games: Ints, actions: Ints, answers: Int8s) -> None:
     """Back into the order of memory. Left grouped by policy, the games soon miss the cache at every step."""
-    answers = np.full(capacity, -1, np.int8)
+    # `answers` is scratch: -1 for every game.
     for position in range(len(games)):
         answers[games[position]] = actions[position]
     index = position = 0
@@ -124,7 +124,9 @@ def _play_and_ask(
     legal_bits: Ints,
     noise: Seeds,
 ) -> int:
-    counts[:] = 0
+    for policy in range(len(counts)):
+        counts[policy] = 0
+    total = 0
     for position in range(len(games)):
         index = games[position]
         game = states[index]
@@ -133,12 +135,13 @@ def _play_and_ask(
         if game.phase != OVER and policy != CALLER:
             row = policy * len(states) + counts[policy]
             counts[policy] += 1
+            total += 1
             waiting[row] = index
             noise[row] = decision_noise(game)
             bits = legal_bits[row] = engine.legal_bits(game)
             write_observation(game, game.seat, observations, row)
             write_mask(bits, masks, row)
-    return counts.sum()
+    return total
 
 
 def decisions_in(states: States, games: Ints, players: int) -> tuple[Int8s, Int8s, Ints, Seeds]:

@@ -11,10 +11,12 @@ from typing import Any, NoReturn, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
 from trash_env.errors import InputError
 from trash_env.support.compile_cache import TolerantCache
+from trash_env.support.compiler import CalleeCompiler, Dispatcher
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,7 +28,12 @@ def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL."""
     if _config.DISABLE_JIT:
         return cast(Function, _refuse_to_run_uncompiled)
-    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    return _compiled(function, Compiler, nogil=True)
+
+
+def _compiled(function: Function, compiler: type, **options: bool) -> Function:
+    always = {"nopython": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
+    compiled = Dispatcher(function, {}, always | options, pipeline_class=compiler)
     if folder := cache_folder(Path(function.__code__.co_filename)):
         # numba reads the folder as the cache is made, so other libraries keep theirs.
         theirs, _config.CACHE_DIR = _config.CACHE_DIR, str(folder)
@@ -54,23 +61,22 @@ def without_dispatch(function: Function, *examples: Any) -> Function:
 
 def inlined(function: Function) -> Function:
     """Compile a function into the kernels that call it. Python must never call it."""
-    return cast(Function, _internal(function, forceinline=True))
+    return _callee(function, forceinline=True)
 
 
 def subroutine(function: Function) -> Function:
     """As `inlined`, but left as a call: for code that is long or seldom reached."""
-    return cast(Function, _internal(function))
+    return _callee(function)
 
 
 def inlined_or_python(function: Function) -> Function:
     """As `inlined`, for a function that Python calls too, uncompiled."""
-    return register_jitable(_nrt=False, forceinline=True)(function)
+    return register_jitable(pipeline_class=CalleeCompiler, _nrt=False, forceinline=True)(function)
 
 
-# Without numba's runtime (_nrt) a function cannot allocate, and pays for no reference counts.
-_internal: Any = functools.partial(
-    numba.njit, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy"
-)
+def _callee(function: Function, **options: bool) -> Function:
+    # Without numba's runtime (_nrt) a function cannot allocate, and pays for no reference counts.
+    return _compiled(function, CalleeCompiler, _nrt=False, no_cpython_wrapper=True, **options)
 
 
 def cache_folder(source: Path) -> Path | None:

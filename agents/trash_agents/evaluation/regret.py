@@ -21,6 +21,7 @@ from trash_env.rules import Rules
 from trash_env.support.arrays import Doubles
 
 BATCH = 1000
+_BATCHES_AT_ONCE = 3
 # The largest loss in one match from a fault too rare to have shown up: see `Tally.open_interval`.
 _SURPRISE = POINTS / 4
 
@@ -49,10 +50,13 @@ def given_away(
     A batch counts as one sample, so the interval also holds for a player that tosses one coin a call.
     """
     values, rival, tally = ExactValues(rules), load(opponent, rules), Tally()
-    for start in range(0, matches, BATCH):
-        totals = regret_by_game(player, rival, rules, values, seed, range(start, start + BATCH))
-        tally.add(totals.mean(keepdims=True))
-        progress((start + BATCH) / matches)
+    # Our own players answer each game on its own, so several batches may share their calls.
+    at_once = BATCH * (_BATCHES_AT_ONCE if is_built_in(player) else 1)
+    for start in range(0, matches, at_once):
+        games = range(start, min(start + at_once, matches))
+        totals = regret_by_game(player, rival, rules, values, seed, games)
+        tally.add(totals.reshape(-1, BATCH).mean(axis=1))
+        progress(games.stop / matches)
     return GivenAway(tally.mean, tally.open_interval(_SURPRISE / BATCH, (0.0, max(POINTS, 2 * tally.mean))))
 
 
@@ -73,4 +77,4 @@ def regret_by_game(
         seen, masks, legal, noise = decisions_in(states, waiting, rules.players)
         actions = np.full(len(games), NO_ACTION)
         actions[waiting] = ask(player, seen, masks, legal, noise, "the player")
-        totals[waiting] += regrets(states[waiting], legal, actions[waiting], values, rules.players)
+        totals[waiting] += regrets(states.take(waiting), legal, actions[waiting], values, rules.players)

@@ -134,8 +134,6 @@ def _lookahead(
 ) -> None:
     """Write the logits, given masks, and else the outlooks. The arrays from `seats` on are scratch."""
     players, none = seats.shape[1], shared[:0]
-    # Not constants, for each of which numba would compile the callee again.
-    one, ten = shared.shape[1], slots.shape[1]
     for start in range(0, len(observations), _ROWS):
         seen = observations[start : start + _ROWS]
         rows = len(seen)
@@ -155,8 +153,8 @@ def _lookahead(
         )
         dense(seats, layers[_SEAT], none, RELU, players, hidden)
         _average_seats(hidden, context)
-        dense(context, layers[_TABLE], none, LINEAR, one, shared)
-        dense(hidden, layers[_OWN], shared, RELU, one if len(masks) else players, trunk)
+        dense(context, layers[_TABLE], none, LINEAR, 1, shared)
+        dense(hidden, layers[_OWN], shared, RELU, 1 if len(masks) else players, trunk)
         if not len(masks):
             dense(trunk, layers[_ROUND_HIDDEN], none, RELU, players, hidden)
             dense(hidden, layers[_ROUND_OUT], none, LINEAR, players, trunk)
@@ -164,24 +162,24 @@ def _lookahead(
             continue
         if len(score):
             _describe_score(seen, players, lowest_score, score)
-            dense(score, layers[_CONTEXT_OF_SCORE], none, LINEAR, one, context)
-        dense(seats, layers[_CONTEXT_OF_SEAT], context[: len(score)], LINEAR, one, shared)
-        dense(trunk, layers[_CONTEXT_OF_TRUNK], shared, RELU, one, context)
+            dense(score, layers[_CONTEXT_OF_SCORE], none, LINEAR, 1, context)
+        dense(seats, layers[_CONTEXT_OF_SEAT], context[: len(score)], LINEAR, 1, shared)
+        dense(trunk, layers[_CONTEXT_OF_TRUNK], shared, RELU, 1, context)
         legal = 0
         for row in range(start, start + rows):
             legal |= nonzero_bits(masks, row * N_ACTIONS, N_ACTIONS)
         if legal % (1 << FIRST_SLOT):
-            dense(context, layers[_PILE_HIDDEN], none, RELU, one, hidden)
-            dense(hidden, layers[_PILE], none, LINEAR, one, trunk)
+            dense(context, layers[_PILE_HIDDEN], none, RELU, 1, hidden)
+            dense(hidden, layers[_PILE], none, LINEAR, 1, trunk)
             for row in range(rows):
                 for action in range(FIRST_SLOT):
                     out[start + row, action, 0] = trunk[row, 0, action]
         if legal >> FIRST_SLOT:
             _clear(slots)
             describe_slots(seen, players, locked_wilds, full_rank, bins, slots)
-            dense(context, layers[_SLOT_CONTEXT], none, LINEAR, one, shared)
-            dense(slots, layers[_SLOT_HIDDEN], shared, RELU, ten, by_slot)
-            dense(by_slot, layers[_SLOT], none, LINEAR, ten, slots)
+            dense(context, layers[_SLOT_CONTEXT], none, LINEAR, 1, shared)
+            dense(slots, layers[_SLOT_HIDDEN], shared, RELU, MAX_SLOTS, by_slot)
+            dense(by_slot, layers[_SLOT], none, LINEAR, MAX_SLOTS, slots)
             for row in range(rows):
                 for slot in range(MAX_SLOTS):
                     out[start + row, FIRST_SLOT + slot, 0] = slots[row, slot, 0]

@@ -20,7 +20,6 @@ from trash_agents.solver.positions import (
     REVEALING,
     RIVAL,
     STARTING,
-    ZERO,
     ending_key,
     one_rank,
     open_slots,
@@ -183,7 +182,7 @@ def _list_afterstates(
     may_leave: bool,
     found: Ints,
 ) -> int:
-    count = ZERO
+    count = 0
     for row in range(len(observations)):
         seen, first = observations[row], count
         phase, mover = seen[AT_PHASE], RIVAL if seen[AT_TO_MOVE] and not rules.lone else HERO
@@ -217,7 +216,7 @@ def _list_afterstates(
                 if seen[_seat(mover) + slot] == FACE_DOWN:
                     count = _add(found, count, row, FIRST_SLOT + slot, key, mover, dead)
         if count == first or (on_offer and may_leave) or (phase == TURN and every_action):
-            count = _add(found, count, row, DRAW + ZERO, key, mover, dead)
+            count = _add(found, count, row, DRAW, key, mover, dead)
 
         score = int(seen[AT_FIRST] != 0) * (1 - rules.lone)
         for side in range(2):

@@ -11,8 +11,6 @@ Dead cards are the unseen ones that nobody can use. The positions of one key for
 number of dead cards with the hero to see the next card, then the same for the rival.
 """
 
-from typing import cast
-
 import numpy as np
 
 from trash_agents.solver.scope import RoundRules
@@ -40,9 +38,6 @@ _ONE_RANK = np.array([[0] + [1 << 16 * users + 4 * field for field in range(COPI
 HERO_ALONE, HERO_THEN_RIVAL, RIVAL_THEN_HERO, RIVAL_ALONE = range(4)
 ENDING_KEYS = tuple((1 + ending) * ONE_WILD for ending in range(4))
 """The terminal positions. No other key is without an open slot."""
-
-ZERO = cast(int, np.int64(0))
-"""For arguments in compiled code. Given a literal 0, numba would compile the callee a second time."""
 
 
 def dealt(rules: RoundRules, hero_size: int, rival_size: int) -> tuple[int, int]:

@@ -18,7 +18,6 @@ from trash_agents.solver.positions import (
     RANK_KINDS,
     REVEALING,
     STARTING,
-    ZERO,
     count_ranks,
     ending_key,
     live_cards,
@@ -103,14 +102,14 @@ def after_discarding(key: int, mover: int, rules: RoundRules) -> tuple[int, int,
     if stage == PLAYING and rules.reveal:
         # A rearranging reveal is one more chain of cards, each of which must be usable.
         return key - ONE_STAGE, loser, False
-    return ending_key(1 - loser, ZERO), loser, False
+    return ending_key(1 - loser, 0), loser, False
 
 
 @kernel
 def _list_transitions(
     keys: Ints, rules: RoundRules, styles: Doubles, found: Ints, weights: Doubles, ends: Ints
 ) -> int:
-    count = ZERO
+    count = 0
     for run in range(len(ends)):
         key, mover = keys[run >> 1], run & 1
         for kind in range(_DEAD_CARD + 1):
@@ -139,7 +138,7 @@ def _list_transitions(
             if places != 1:
                 # A discard that is left is buried under the next one.
                 weight = OR_ELSE if places == BEST else cards - weight
-                count = _add(found, weights, count, seen, side, ZERO, weight)
+                count = _add(found, weights, count, seen, side, 0, weight)
         ends[run] = count
     return count
 

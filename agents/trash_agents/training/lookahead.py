@@ -15,6 +15,7 @@ from trash_agents.training.recipe import SELF, Recipe, lookahead_info
 from trash_agents.training.rollout import Samples, SelfPlay
 from trash_agents.training.soap import Soap
 from trash_agents.training.trainer import (
+    Optimiser,
     Tensors,
     game_tensors,
     learning_tensors,
@@ -82,7 +83,7 @@ class LookaheadTrainer:
             ).requires_grad_()
         return parameters
 
-    def _optimiser(self) -> torch.optim.Optimizer:
+    def _optimiser(self) -> Optimiser:
         if self.settings.optimiser == "soap":
             return Soap(self.parameters.values())
         return torch.optim.Adam(self.parameters.values(), betas=(0.9, 0.99), eps=1e-10, fused=True)

@@ -19,7 +19,6 @@ from trash_agents.network.policy_file import PolicyFile
 from trash_agents.training.board import Board
 from trash_agents.training.notices import give_notices
 from trash_agents.training.opponents import digests, identity, opponents_of
-from trash_agents.training.plots import learning_curve
 from trash_agents.training.recipe import Recipe, read_recipe
 from trash_agents.training.run_folder import History, RunFolder, csv_bytes, versions
 from trash_agents.training.scoring import score_of
@@ -81,6 +80,8 @@ class Run:
                 on_progress(history.updates / self.updates)
             self._save()
         if history.points:
+            from trash_agents.training.plots import learning_curve  # matplotlib is slow to import
+
             self.folder.write_if_possible(
                 self.folder.curve, lambda: learning_curve(history.points, self.recipe.rules, progress.against)
             )

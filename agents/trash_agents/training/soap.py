@@ -9,20 +9,35 @@ _MOMENTUM, _MEMORY, _EPSILON = 0.9, 0.99, 1e-12
 _STEPS_A_BASIS = 20
 
 
-class Soap(torch.optim.Optimizer):
-    """For matrices and vectors. Its cost grows with the cube of a layer's width."""
+class Soap:
+    """For matrices and vectors. Its cost grows with the cube of a layer's width.
+
+    It is used as a `torch.optim.Optimizer` is, but is none: making one imports torch's compiler, for seconds.
+    """
 
     def __init__(self, parameters: Iterable[torch.Tensor]) -> None:
-        super().__init__(parameters, {"lr": 0.0})
+        self.state: dict[torch.Tensor, dict[str, torch.Tensor]] = {each: {} for each in parameters}
+        self.param_groups = [{"lr": 0.0}]
+
+    def zero_grad(self) -> None:
+        for parameter in self.state:
+            parameter.grad = None
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> Any:
-        for group in self.param_groups:
-            for parameter in group["params"]:
-                if parameter.grad is not None:
-                    gradient = torch.atleast_2d(parameter.grad)
-                    direction = _direction(gradient, self.state[parameter])
-                    parameter.sub_(direction.view_as(parameter), alpha=group["lr"])
+    def step(self) -> None:
+        for parameter, state in self.state.items():
+            if parameter.grad is not None:
+                direction = _direction(torch.atleast_2d(parameter.grad), state)
+                parameter.sub_(direction.view_as(parameter), alpha=self.param_groups[0]["lr"])
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"state": dict(enumerate(self.state.values()))}
+
+    def load_state_dict(self, saved: dict[str, Any]) -> None:
+        for index, parameter in enumerate(self.state):
+            self.state[parameter] = {
+                key: each.to(parameter.device) for key, each in saved["state"][index].items()
+            }
 
 
 def _direction(gradient: torch.Tensor, state: dict[str, torch.Tensor]) -> torch.Tensor:

@@ -6,12 +6,14 @@ from typing import Any, Protocol
 import torch
 
 from trash_agents.network.policy_file import PolicyInfo
+from trash_agents.training.soap import Soap
 from trash_env.core.games import restore_fields, to_fields
 from trash_env.core.state import States
 from trash_env.errors import InputError
 from trash_env.support.arrays import Floats
 
 Tensors = dict[str, Any]
+Optimiser = torch.optim.Optimizer | Soap
 
 
 class Trainer(Protocol):
@@ -59,7 +61,7 @@ def part_of(saved: Tensors, prefix: str) -> Tensors:
     return {name.partition("/")[2]: tensor for name, tensor in saved.items() if name.startswith(f"{prefix}/")}
 
 
-def learning_tensors(parameters: dict[str, torch.Tensor], optimiser: torch.optim.Optimizer) -> Tensors:
+def learning_tensors(parameters: dict[str, torch.Tensor], optimiser: Optimiser) -> Tensors:
     """The parameters and the optimiser's moments, by name."""
     saved = under("parameters", {name: to_numpy(tensor) for name, tensor in parameters.items()})
     for name, tensor in parameters.items():
@@ -69,17 +71,15 @@ def learning_tensors(parameters: dict[str, torch.Tensor], optimiser: torch.optim
     return saved
 
 
-def restore_learning(
-    saved: Tensors, parameters: dict[str, torch.Tensor], optimiser: torch.optim.Optimizer
-) -> None:
+def restore_learning(saved: Tensors, parameters: dict[str, torch.Tensor], optimiser: Optimiser) -> None:
     """The optimiser must hold `parameters` in their order."""
-    adam = optimiser.state_dict()
+    restored = optimiser.state_dict()
     for index, (name, tensor) in enumerate(parameters.items()):
         with torch.no_grad():
             tensor.copy_(torch.tensor(saved[f"parameters/{name}"]))
         if moments := part_of(saved, f"optimiser:{name}"):
-            adam["state"][index] = {key: torch.tensor(each) for key, each in moments.items()}
-    optimiser.load_state_dict(adam)
+            restored["state"][index] = {key: torch.tensor(each) for key, each in moments.items()}
+    optimiser.load_state_dict(restored)
 
 
 def game_tensors(states: States) -> Tensors:

@@ -1,0 +1,55 @@
+"""numba's compiler, spared the work that our code does not need. It halves the time of a cold start.
+
+Each class only overrides a step of numba's, so a version without that step is slower, and still right.
+"""
+
+from typing import Any
+
+import llvmlite.binding as llvm
+from numba.core import codegen, compiler, registry, types
+
+_codegen: Any = codegen
+_compiler: Any = compiler
+_registry: Any = registry
+_types: Any = types
+
+
+class Dispatcher(_registry.CPUDispatcher):  # type: ignore[misc]
+    """One version for all compiled callers. numba would make one for each constant and width of integer."""
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        return super().get_call_template(tuple(map(_widened, args)), kws)
+
+
+def _widened(kind: Any) -> Any:
+    kind = _types.unliteral(kind)
+    return _types.int64 if isinstance(kind, _types.Integer) and kind.signed else kind
+
+
+class CalleeCompiler(_compiler.Compiler):  # type: ignore[misc]
+    """For a function that runs only as part of a kernel, which optimises it and makes its machine code."""
+
+    def define_pipelines(self) -> Any:
+        self.state.library = _CalleeCode(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
+        self.state.library.enable_object_caching()
+        return super().define_pipelines()
+
+
+class _CalleeCode(_codegen.JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        code = self._get_module_for_linking()
+        # numba tells its own helpers apart by a counter, so one from the disk cache may have another's name.
+        for function in code.functions:
+            if function.name.startswith("_ZN5numba") and not function.is_declaration:
+                function.linkage = "internal"
+        # It writes to each function's environment pointer, so those alone must exist.
+        pointers = [each.name for each in code.global_variables if each.linkage == llvm.Linkage.common]
+        self._final_module = llvm.parse_assembly(
+            "".join(f'@"{name}" = common global i8* null\n' for name in pointers)
+        )
+        self._final_module.triple, self._final_module.data_layout = code.triple, code.data_layout
+        super()._finalize_final_module()
