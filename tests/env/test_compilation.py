@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+import numba
+import numpy as np
 import pytest
 
 from trash_env.support import jit
@@ -67,6 +69,53 @@ def test_the_cache_follows_a_constant_through_any_import_and_the_bounds_check_fl
     assert toy(NUMBA_BOUNDSCHECK="1") == "out of bounds"
 
 
+def test_callees_from_different_processes_keep_their_own_code(toy, tmp_path):
+    """Each is the first of its process, so the two closures get the same name."""
+    (tmp_path / "trash_toy" / "__main__.py").write_text("""
+import os
+from numba.extending import register_jitable
+from trash_env.support.jit import kernel, subroutine
+
+def chooser(sign):
+    return register_jitable(lambda one, other: one if sign * one > sign * other else other)
+
+least, most = chooser(-1), chooser(1)
+
+@subroutine
+def lower(one, other):
+    return least(one, other)
+
+@subroutine
+def upper(one, other):
+    return most(one, other)
+
+@kernel
+def low(one, other):
+    return lower(one, other)
+
+@kernel
+def high(one, other):
+    return upper(one, other)
+
+@kernel
+def both(one, other):
+    return lower(one, other), upper(one, other)
+
+print(globals()[os.environ["KERNEL"]](3, 7), len(lower.stats.cache_hits) + len(upper.stats.cache_hits))
+""")
+    assert [toy(KERNEL=name) for name in ("low", "high", "both")] == ["3 0", "7 0", "(3, 7) 2"]
+
+
+def test_one_version_of_a_callee_serves_every_constant_and_width():
+    callee = jit.subroutine(add_one)
+
+    @numba.njit
+    def caller(small):
+        return callee(1) + callee(2) + callee(small)
+
+    assert caller(np.int8(127)) == 133 and len(callee.signatures) == 1
+
+
 def test_kernels_run_without_a_writable_cache_folder(toy, tmp_path):
     (tmp_path / "file").touch()
     assert toy(NUMBA_CACHE_DIR=str(tmp_path / "file" / "cache")) == "1 compiled"
@@ -108,3 +157,12 @@ def test_a_damaged_file_is_compiled_again_and_mended(tmp_path, monkeypatch, suff
     [file] = tmp_path.rglob(f"*.{suffix}")
     file.write_bytes(damage(file.read_bytes()))
     assert [was_cached(), was_cached()] == [False, True]
+
+
+def test_a_file_that_another_signature_overwrote_is_compiled_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(jit, "cache_folder", lambda _: tmp_path)
+    compiled = jit.kernel(add_one)
+    assert (compiled(1), compiled(0.5)) == (2, 1.5)
+    for_integers, for_floats = sorted(tmp_path.rglob("*.nbc"))
+    for_floats.write_bytes(for_integers.read_bytes())
+    assert jit.kernel(add_one)(0.5) == 1.5

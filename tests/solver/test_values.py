@@ -71,7 +71,9 @@ def check_every_stop(rules, play, steps, games):
         later -= ahead.turns[ahead.rows] - states["turns"][:, None]
     else:
         later = np.where(ahead.seats[ahead.rows] == states["seat"][:, None], later, 1 - later)
-        later = np.where(ahead.over[ahead.rows], ahead.shares[ahead.rows, states["seat"][:, None]], later)
+        later = np.where(
+            ahead.has_result[ahead.rows], ahead.shares[ahead.rows, states["seat"][:, None]], later
+        )
     chance = states["phase"] >= LIFTED
     worth = np.where(ahead.rows == NO_BRANCH, -np.inf, later)[~chance, :12]
     np.testing.assert_allclose(exact.action_values(seen[~chance]), worth, atol=1e-12, rtol=0)

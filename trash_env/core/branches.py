@@ -12,7 +12,7 @@ from trash_env.core import engine
 from trash_env.core.moves import move_up_to_card
 from trash_env.core.observation import observation_size, write_observation
 from trash_env.core.state import IN_PLACE, UNSEEN, State, States, is_chance, is_decision, is_forced
-from trash_env.indexes import OVER, ROUND_OVER
+from trash_env.indexes import ROUND_OVER, TAKE, WILD
 from trash_env.support.arrays import Bools, Doubles, Int8s, Ints
 from trash_env.support.jit import inlined, kernel, subroutine
 
@@ -33,15 +33,19 @@ class Branches(NamedTuple):
     seats: Int8s
     turns: Ints
     """Finished in the game so far."""
-    over: Bools
+    has_result: Bools
+    """Where the result is known. An observation may not tell: it lacks the order of the later finishers."""
     shares: Doubles
-    """Rows by seats: who won, where the game is over."""
+    """Rows by seats: who won, where that is known."""
 
 
-def branches(states: States, players: int, *, stop_at_round_end: bool = False) -> Branches:
+def branches(
+    states: States, players: int, *, stop_at_round_end: bool = False, skip_obvious: bool = False
+) -> Branches:
     """Look one stop ahead in every game that is not over.
 
     Ranks that differ in name alone share a row, so a value function must treat them alike to be exact here.
+    With `skip_obvious` each branch goes on as `play_obvious` does.
     """
     games, most = len(states), len(states) * N_RANKS
     found = Branches(
@@ -54,7 +58,7 @@ def branches(states: States, players: int, *, stop_at_round_end: bool = False) -
         np.empty(most, np.bool_),
         np.empty((most, players)),
     )
-    count = _expand(states, states[:1].copy(), stop_at_round_end, *found)
+    count = _expand(states, states[:1].copy(), stop_at_round_end, skip_obvious, *found)
     return Branches(*found[:3], *(part[:count] for part in found[3:]))  # type: ignore[arg-type]
 
 
@@ -110,6 +114,22 @@ def follow(game: State, branch: int, stop_at_round_end: bool) -> None:
 
 
 @inlined
+def obvious_action(game: State) -> int:
+    """An action that is hardly ever worse than another, or NO_BRANCH."""
+    legal = engine.legal_bits(game)
+    if not legal or (game.phase == WILD and game.locked_wilds and engine.is_choice(legal)):
+        return NO_BRANCH
+    return TAKE if legal >> TAKE & 1 else engine.lowest_bit(legal)
+
+
+@subroutine
+def play_obvious(game: State) -> None:
+    """From a stop, play on until a card is to be seen, or a locked wild to be placed."""
+    while obvious_action(game) != NO_BRANCH:
+        follow(game, obvious_action(game), False)
+
+
+@inlined
 def _equivalence_key(game: State, rank: int) -> int:
     """Equal for two ranks whose branches differ only in the rank's name."""
     users = 0
@@ -130,13 +150,14 @@ def _expand(
     states: States,
     scratch: States,
     stop_at_round_end: bool,
+    skip_obvious: bool,
     rows: Ints,
     chances: Doubles,
     coming: Ints,
     observations: Int8s,
     seats: Int8s,
     turns: Ints,
-    over: Bools,
+    has_result: Bools,
     shares: Doubles,
 ) -> int:
     count = 0
@@ -166,8 +187,10 @@ def _expand(
             scratch[0] = game
             child = scratch[0]
             follow(child, branch, stop_at_round_end)
+            if skip_obvious:
+                play_obvious(child)
             write_observation(child, child.seat, observations, count)
-            seats[count], turns[count], over[count] = child.seat, child.turns, child.phase == OVER
+            seats[count], turns[count], has_result[count] = child.seat, child.turns, engine.has_result(child)
             for seat in range(child.players):
                 shares[count, seat] = engine.share(child, seat)
             rows[index, branch] = count

@@ -132,8 +132,14 @@ def chance_row(game: State) -> int:
 
 
 @inlined
+def has_result(game: State) -> bool:
+    """Whether the result is known. In a match that may be before its last round is played out."""
+    return game.phase == OVER or (game.shrink != 0 and game.champions != 0 and game.players > 1)
+
+
+@inlined
 def share(game: State, seat: int) -> float:
-    """This seat's part of the win, once the game is over. A game without a winner is split evenly."""
+    """This seat's part of the win, once that is known. A game without a winner is split evenly."""
     if not game.champions:
         return 1 / game.players
     winners = 0

@@ -45,8 +45,17 @@ def restore_fields(states: States, fields: Mapping[str, NDArray[Any]]) -> None:
 
 
 @kernel
+def have_results(states: States) -> Bools:
+    """Where the result is known, and so `final_scores`."""
+    known = np.empty(len(states), np.bool_)
+    for index in range(len(states)):
+        known[index] = engine.has_result(states[index])
+    return known
+
+
+@kernel
 def final_scores(states: States) -> Doubles:
-    """Games by seats, once they are over: the share of the win, or minus a lone player's turns."""
+    """Games by seats, once the result is known: the share of the win, or minus a lone player's turns."""
     scores = np.empty((len(states), states[0].players))
     for index in range(len(states)):
         game = states[index]

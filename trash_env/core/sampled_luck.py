@@ -4,80 +4,93 @@ The TD error of a stop is the value after it, averaged over the next card, less 
 along a game telescope, so a result less the luck of every card equals the value of the deal plus every TD
 error. Where luck is large, the errors of good values are small. So a sample of them will do, each divided by
 its chance of being sampled (Horvitz and Thompson's estimator). Like luck removal itself, that biases nothing.
+
+Every stop is valued as the one that `play_obvious` leads to, so an obvious action has no error to measure.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from trash_env.core import engine
-from trash_env.core.branches import branches, follow
+from trash_env.core.branches import branches, follow, obvious_action, play_obvious
 from trash_env.core.seeds import LUCK_SAMPLE, derive
-from trash_env.core.state import State, States, is_chance
-from trash_env.core.values import (
-    ValueFunction,
-    average_over_cards,
-    branch_outlooks,
-    state_values,
-    stop_values,
-)
-from trash_env.indexes import OPEN, OVER, REVEAL
-from trash_env.support.arrays import Doubles, Int8s, Ints
+from trash_env.core.state import NOBODY, STATE, State, States, is_chance
+from trash_env.core.values import ValueFunction, average_over_cards, branch_outlooks, stop_values
+from trash_env.indexes import OPEN, REVEAL, SIZE, TURN, WILD
+from trash_env.support.arrays import Bools, Doubles, Int8s, Ints
 from trash_env.support.jit import inlined, kernel
 
 # Few enough for their branches to stay in the processor's cache.
 _STOPS_AT_ONCE = 512
-# A stop's chance of being sampled is its rate over 1 + the mover's open slots, which is how its error scales.
+# A stop's chance of being sampled is this rate over about the mover's open slots, as its error scales.
 # Locked wilds reward skill, and a difference in skill leaves more variance than a thin sample adds.
 _RATE, _RATE_WITH_LOCKED_WILDS = 0.8, 0.15
-# Of that rate, for the stops whose errors are smallest.
-_REVEAL_SHARE, _ONLY_DRAW_SHARE = 0.4, 0.3
+# Of that rate, for the reveal and for choices that hardly matter.
+_SLIGHT = 0.3
+# With this many players a network only estimates its own values of a deal, so they jump between rounds.
+_JUMPS_FROM = 5
+
+
+class _Sample(NamedTuple):
+    """One row a sampled stop."""
+
+    games: Ints
+    weights: Doubles
+    shows_card: Bools
+    before: States
+    after: States
 
 
 def luck_free_scores(dealt: States, choices: Int8s, values: ValueFunction, players: int) -> Doubles:
-    """Games by seats: an unbiased estimate of `final_scores` less the luck of every card.
+    """Games by seats: `final_scores` less their luck, and with the same mean.
 
     `choices[game]` are the actions, in order, at the decisions with several legal ones. The games are played
     in `dealt` itself. Each run of `players` games may share a seed, and is still sampled apart.
     """
-    scores = state_values(dealt, values, players)
-    before, after = np.empty((2, _STOPS_AT_ONCE), dealt.dtype)
-    owners, weights = np.empty(_STOPS_AT_ONCE, np.int64), np.empty(_STOPS_AT_ONCE)
-    read, due, first = np.zeros(len(dealt), np.int64), _random_starts(dealt), 0
-    while count := _sample_stops(dealt, choices, read, due, first, before, after, owners, weights):
-        errors = _values_after(before[:count], after[:count], values, players)
-        errors -= stop_values(before[:count], values, players)
-        np.add.at(scores, owners[:count], errors * weights[:count, None])
-        first = int(owners[count - 1])
+    starts, due = dealt.take(np.arange(len(dealt))), np.empty(len(dealt))
+    _begin(starts, due)
+    scores = stop_values(starts, values, players)
+    room = _Sample(*(np.empty(_STOPS_AT_ONCE, kind) for kind in (np.int64, float, bool, STATE, STATE)))
+    read, first = np.zeros(len(dealt), np.int64), 0
+    while count := _sample_stops(dealt, choices, read, due, first, *room):
+        sample = _Sample(*(part[:count] for part in room))  # type: ignore[arg-type]
+        np.add.at(scores, sample.games, _td_errors(sample, values, players) * sample.weights[:, None])
+        first = int(sample.games[-1])
     return scores
 
 
-def _values_after(before: States, after: States, values: ValueFunction, players: int) -> Doubles:
-    """The value of `after`, or where a card came between the two, the average over all that could have."""
-    found, shows_card = np.empty((len(before), players)), is_chance(before["phase"])
-    if len(rows := np.flatnonzero(~shows_card)):
-        found[rows] = stop_values(after.take(rows), values, players)
-    if len(rows := np.flatnonzero(shows_card)):
-        ahead = branches(before.take(rows), players)
-        found[rows] = average_over_cards(ahead, branch_outlooks(ahead, values, players))
-    return found
+def _td_errors(sample: _Sample, values: ValueFunction, players: int) -> Doubles:
+    errors = -stop_values(sample.before, values, players)
+    if len(rows := np.flatnonzero(~sample.shows_card)):
+        errors[rows] += stop_values(sample.after.take(rows), values, players)
+    if len(rows := np.flatnonzero(sample.shows_card)):
+        ahead = branches(sample.before.take(rows), players, skip_obvious=True)
+        errors[rows] += average_over_cards(ahead, branch_outlooks(ahead, values, players))
+    return errors
 
 
 @kernel
-def _random_starts(states: States) -> Doubles:
-    starts = np.empty(len(states))
+def _begin(states: States, due: Doubles) -> None:
+    """Play on to where each game is first valued, and start its sample at random."""
     for index in range(len(states)):
         game = states[index]
-        starts[index] = derive(derive(game.seed, LUCK_SAMPLE), index % game.players) / 2.0**64
-    return starts
+        due[index] = derive(derive(game.seed, LUCK_SAMPLE), index % game.players) / 2.0**64
+        play_obvious(game)
 
 
 @inlined
-def _chance_of_sampling(game: State, legal: int) -> float:
+def _chance_of_sampling(game: State) -> float:
     # A player's rare blunder must not be missed, nor counted many times over.
-    if engine.is_choice(legal):
+    if game.phase == TURN or (game.phase == WILD and game.locked_wilds):
         return 1.0
+    # Nor must the last turns that may end a match, where the errors are largest.
+    for seat in range(game.players):
+        if game.winner != NOBODY and game.shrink and game.seats[seat, SIZE] <= game.last_layout:
+            return 1.0
     rate = _RATE_WITH_LOCKED_WILDS if game.locked_wilds else _RATE
-    share = _REVEAL_SHARE if game.phase == REVEAL else _ONLY_DRAW_SHARE if legal == 1 else 1.0
-    return rate * share / (1 + game.seats[game.seat, OPEN])
+    share = 1.0 if is_chance(game.phase) and game.phase != REVEAL else _SLIGHT
+    return rate * share / (1 + max(game.seats[game.seat, OPEN], 1) + (game.winner != NOBODY))
 
 
 @kernel
@@ -87,36 +100,42 @@ def _sample_stops(
     read: Ints,
     due: Doubles,
     first: int,
+    games: Ints,
+    weights: Doubles,
+    shows_card: Bools,
     before: States,
     after: States,
-    owners: Ints,
-    weights: Doubles,
 ) -> int:
-    """Play on from game `first` until the arrays from `before` on are full, and count their rows.
+    """Play on from game `first` until the arrays of a `_Sample` are full, and count their rows.
 
     The sample is systematic: the chances add up in `due`, and a stop is taken at each whole number.
     """
     count = 0
     for index in range(first, len(states)):
         game = states[index]
-        while game.phase != OVER:
+        while not engine.has_result(game):
             if count == len(before):
                 return count
             legal = engine.legal_bits(game)
-            chance = _chance_of_sampling(game, legal)
-            before[count] = game
             if engine.is_choice(legal):
                 branch = choices[index, read[index]]
                 read[index] += 1
             else:
                 branch = engine.lowest_bit(legal) if legal else engine.next_card(game)
+            if legal and branch == obvious_action(game):
+                follow(game, branch, False)
+                continue
+            chance = _chance_of_sampling(game)
+            before[count] = game
             follow(game, branch, False)
-            # Between rounds the values may jump, and by much.
-            if game.round != before[count].round or game.phase == OVER:
+            if game.players >= _JUMPS_FROM and game.round != before[count].round:
                 chance = 1.0
             due[index] += chance
             if due[index] >= 1:
                 due[index] -= 1
-                after[count], owners[count], weights[count] = game, index, 1 / chance
+                games[count], weights[count], shows_card[count] = index, 1 / chance, not legal
+                after[count] = game
+                play_obvious(before[count])
+                play_obvious(after[count])
                 count += 1
     return count

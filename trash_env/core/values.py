@@ -9,12 +9,12 @@ from typing import Protocol
 import numpy as np
 
 from trash_env.core.branches import NO_BRANCH, Branches, at_stops, branches
-from trash_env.core.games import final_scores, movers, phases, turns_played
+from trash_env.core.games import final_scores, have_results, movers, turns_played
 from trash_env.core.observation import observe_movers
 from trash_env.core.seats import rotate_seats
 from trash_env.core.state import States
 from trash_env.errors import InputError
-from trash_env.indexes import N_ACTIONS, OVER
+from trash_env.indexes import N_ACTIONS
 from trash_env.support.arrays import Doubles, Int8s, Ints
 
 
@@ -32,7 +32,9 @@ class ValueFunction(Protocol):
         """
 
 
-def outlooks(observations: Int8s, seats: Int8s, turns: Ints, values: ValueFunction, players: int) -> Doubles:
+def outlooks(
+    observations: Int8s, seats: Int8s | Ints, turns: Ints, values: ValueFunction, players: int
+) -> Doubles:
     """Rows by seats, from seat 0: the chance of winning, or minus a lone player's turns in the whole game."""
     if not len(observations):
         return np.empty((0, players))
@@ -45,9 +47,9 @@ def outlooks(observations: Int8s, seats: Int8s, turns: Ints, values: ValueFuncti
 
 
 def branch_outlooks(ahead: Branches, values: ValueFunction, players: int) -> Doubles:
-    """`outlooks` for each row of `ahead`, with the real result where the game is over."""
+    """`outlooks` for each row of `ahead`, with the real result where it is known."""
     found = -ahead.turns[:, None].astype(np.float64) if players == 1 else ahead.shares.copy()
-    going = np.flatnonzero(~ahead.over) if ahead.over.any() else slice(None)
+    going = np.flatnonzero(~ahead.has_result) if ahead.has_result.any() else slice(None)
     found[going] = outlooks(
         ahead.observations[going], ahead.seats[going], ahead.turns[going], values, players
     )
@@ -55,13 +57,13 @@ def branch_outlooks(ahead: Branches, values: ValueFunction, players: int) -> Dou
 
 
 def state_values(states: States, values: ValueFunction, players: int) -> Doubles:
-    """`outlooks` for games in any phase, with the real result where the game is over."""
+    """`outlooks` for games in any phase, with the real result where it is known."""
     return stop_values(at_stops(states), values, players)
 
 
 def stop_values(stops: States, values: ValueFunction, players: int) -> Doubles:
     """`state_values` for games that are at a stop, or over."""
-    found, going = final_scores(stops), phases(stops) != OVER
+    found, going = final_scores(stops), ~have_results(stops)
     observations = observe_movers(stops, players)[0][going]
     found[going] = outlooks(observations, movers(stops)[going], turns_played(stops)[going], values, players)
     return found

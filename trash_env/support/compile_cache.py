@@ -19,6 +19,11 @@ class TolerantCache(_numba.FunctionCache):  # type: ignore[misc]
         super().__init__(function)
         self._cache_file.__class__ = _CheckedFiles
 
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Two processes that save different signatures at once may choose the same file.
+        found = super().load_overload(signature, context)
+        return found if found and found.signature.args == tuple(signature) else None
+
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with contextlib.suppress(OSError):
             super().save_overload(signature, compiled)

@@ -36,17 +36,20 @@ class CalleeCompiler(_compiler.Compiler):  # type: ignore[misc]
 
 
 class _CalleeCode(_codegen.JITCodeLibrary):  # type: ignore[misc]
+    _final_module: Any
+
     def _optimize_final_module(self) -> None:
         pass
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
-        code = self._get_module_for_linking()
-        # numba tells its own helpers apart by a counter, so one from the disk cache may have another's name.
-        for function in code.functions:
-            if function.name.startswith("_ZN5numba") and not function.is_declaration:
+        # Closures, such as numba's own `min`, are told apart by a counter. So one that comes from the disk
+        # cache may have the name of another.
+        for function in self._final_module.functions:
+            if function.linkage == llvm.Linkage.linkonce_odr and "locals" in function.name:
                 function.linkage = "internal"
-        # It writes to each function's environment pointer, so those alone must exist.
+        code = self._get_module_for_linking()
+        # numba writes to each function's environment pointer, so those alone must exist.
         pointers = [each.name for each in code.global_variables if each.linkage == llvm.Linkage.common]
         self._final_module = llvm.parse_assembly(
             "".join(f'@"{name}" = common global i8* null\n' for name in pointers)

@@ -22,7 +22,7 @@ MAX_MATCHES = 10**10
 _RAW_GAMES, _JUDGED_GAMES = 8192, 2048
 # Luck removal gets a few seconds by default: this many cards with exact values, and with a network this many
 # cards times seats.
-_EXACT_CARDS, _NETWORK_CARDS = 4_000_000, 6_000_000
+_EXACT_CARDS, _NETWORK_CARDS = 4_000_000, 18_000_000
 # A precision is first checked after this many deals, which know their own spread well enough.
 _FIRST_DEALS = 200
 _MOST_GROWTH, _LEAST_GROWTH = 10.0, 1.1
@@ -48,7 +48,7 @@ def default_luck_free_matches(rules: Rules, pairings: int = 1) -> int:
 
 def judging_cost(rules: Rules) -> int:
     """About how many raw matches take as long as a judged one."""
-    return 25 * rules.players
+    return 25 * rules.players if is_solved(rules) else 20
 
 
 def checked_precision(precision: object, rules: Rules) -> float:

@@ -86,7 +86,7 @@ def _read(
     source: PathLike, rules: RulesLike | None, options: dict[str, Any], rewards_only: bool
 ) -> PolicyFile:
     if has_act(source):
-        return _file_of(source, rules, options)
+        return _with_its_own_rules(_file_of(source), "The loaded policy", rules, options)
     path = policy_path(source)
     if path is not None and is_zip(path):
         file = read_sb3_zip(path, _rules_to_play(source, rules, options), scaled_rewards_only=rewards_only)
@@ -104,21 +104,24 @@ def _read(
         return hard_file(played).playing(played)
     if is_onnx(path):
         raise InputError(f"{source} is already exported. Export from its run folder or safetensors file.")
-    file = PolicyFile.read(path)
+    return _with_its_own_rules(PolicyFile.read(path), source, rules, options)
+
+
+def _with_its_own_rules(
+    file: PolicyFile, name: PathLike, rules: RulesLike | None, options: dict[str, Any]
+) -> PolicyFile:
     if make_rules(rules or file.info.rules, **options) != file.info.rules:
-        raise InputError(f"{source} plays {file.info.rules}; an export cannot change its rules.")
+        raise InputError(f"{name} plays {file.info.rules}; an export cannot change its rules.")
     return file
 
 
-def _file_of(player: Any, rules: RulesLike | None, options: dict[str, Any]) -> PolicyFile:
+def _file_of(player: Any) -> PolicyFile:
     """What `load` made a network from. Any other object may play otherwise than a file that it holds."""
     if not (is_built_in(player) and isinstance(player, LookaheadPolicy | MlpPolicy | RanksPolicy)):
         raise InputError(
             f"{type(player).__name__} is no network. Export a run folder, a policy file, "
             "a MaskablePPO model, a torch module or hard."
         )
-    if make_rules(rules or player.rules, **options) != player.rules:
-        raise InputError(f"The policy was loaded for {player.rules}; an export cannot change its rules.")
     return player.file.playing(player.rules)
 
 

@@ -59,6 +59,7 @@ class CompiledLookahead:
 
     def __init__(self, weights: Weights, spec: FeatureSpec, rules: Rules) -> None:
         self._spec, self._can_tie = spec, rules.can_tie
+        self._wild_discard_logits = spec.wild_discard_logits
         self._sees_score = "policy.score.weight" in weights
         self._lowest_score = int(score_thresholds(rules)[0])
         context, bias = weights["policy.context.weight"], weights["policy.context.bias"]
@@ -83,7 +84,7 @@ class CompiledLookahead:
         logits = np.zeros((len(observations), N_ACTIONS, 1), np.float32)
         self._run(observations, None, np.ascontiguousarray(masks, np.int8), logits)
         if self._spec.holds_wild_discards:
-            logits[:, :, 0] += self._spec.wild_discard_logits.take(observations[:, AT_TOP], 0, mode="clip")
+            logits[:, :, 0] += self._wild_discard_logits.take(observations[:, AT_TOP], 0, mode="clip")
         return logits.reshape(-1, N_ACTIONS)
 
     def _run(self, observations: Int8s, learners: Ints | None, masks: Int8s, out: Floats) -> None:

@@ -8,6 +8,7 @@ from trash_agents.network.policy_file import PolicyFile
 from trash_env.rules import PRESETS, Rules, make_rules
 
 WEIGHTS = Path(__file__).parent.parent / "weights"
+_OWN_RECIPES = {("locked", 4): "hard-wide", ("locked", 6): "hard-long", ("family", 4): "hard-ties"}
 
 
 def hard_file(rules: Rules, *, for_values: bool = False) -> PolicyFile:
@@ -21,12 +22,10 @@ def hard_path(preset: str, players: int) -> Path:
 
 def hard_recipe(preset: str, players: int) -> str:
     """The name of the recipe that trains those weights."""
-    if (preset, players) == ("locked", 4):
-        return "hard-wide"
+    if own := _OWN_RECIPES.get((preset, players)):
+        return own
     if players in (3, 4) and make_rules(preset).shrink:
         return "hard-score"
-    if (preset, players) == ("locked", 6):
-        return "hard-long"
     return "hard-duel" if players == 2 else "hard"
 
 
