@@ -79,6 +79,13 @@ CASES = {
     "changes": Case("one coin a call, ever less often", against_greedy(ever_less), TWO, MATCHES, None),
     "moods": Case("moods of ten calls", against_greedy(in_moods), TWO, MATCHES, None),
     "three": Case("three different players", three, THREE, MATCHES, from_a_long_run),
+    "sampled": Case(
+        "`hard` among `counter`s, `family` for four, 200 matches",
+        lambda _: ["hard", "counter", "counter", "counter"],
+        make_rules("family", players=4),
+        {"matches": 200, "luck_free_matches": 200},
+        None,
+    ),
     "precision": Case("three different players, to ± 0.5 points", three, THREE, {"precision": 0.005}, None),
     "precision-calls": Case(
         "one coin a call, to ± 0.2 points", against_greedy(each_call), TWO, {"precision": 0.002}, exact

@@ -46,9 +46,9 @@ COMPARISONS = (
             "luck",
             f"precision, `{rules}` for {players}: luck removal against counting wins",
             f"ours precision 1 {rules} {players} luck_free {deals}",
-            f"ours precision 1 {rules} {players} raw {10 * deals}",
+            f"ours precision 1 {rules} {players} raw {5 * deals}",
         )
-        for rules, players, deals in (("family", 4, 300), ("locked", 6, 150))
+        for rules, players, deals in (("family", 4, 1000), ("locked", 6, 500))
     ),
     Comparison("evaluate", "`evaluate` (matches), against a loop", "ours evaluate 1", "ours bare_loop 1"),
     Comparison("threads", "`evaluate`, two threads against one", "ours evaluate 2 2", "ours evaluate 1"),

@@ -88,7 +88,7 @@ def looking_ahead() -> None:
 
 def training_longer() -> None:
     """The runs are kept, so that an interrupted one goes on."""
-    for preset, players in CHALLENGED[:2]:
+    for preset, players in CHALLENGED:
         rules, recipe = make_rules(preset, players=players), hard_recipe(preset, players)
         changes = {"rules": rules, "seed": 1, "steps": LONGER * read_recipe(recipe).steps, "device": "cpu"}
         run = trash_agents.train(recipe, f"runs/longer-{preset}-{players}", resume=True, **changes)

@@ -55,7 +55,8 @@ def given_away(
     for start in range(0, matches, at_once):
         games = range(start, min(start + at_once, matches))
         totals = regret_by_game(player, rival, rules, values, seed, games)
-        tally.add(totals.reshape(-1, BATCH).mean(axis=1))
+        for batch in totals.reshape(-1, BATCH):
+            tally.add(batch.mean(keepdims=True))
         progress(games.stop / matches)
     return GivenAway(tally.mean, tally.open_interval(_SURPRISE / BATCH, (0.0, max(POINTS, 2 * tally.mean))))
 
