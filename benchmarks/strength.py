@@ -17,12 +17,12 @@ from trash_env.support.arrays import Int8s, Ints
 SEED = 2024
 SEEDS = (0, 1, 2)
 HARD_TABLES = (
-    ("classic", 4, "counter", 3000),
-    ("family", 4, "counter", 3000),
-    ("locked", 3, "counter", 1500),
-    ("locked", 3, "greedy", 600),
-    ("locked", 6, "counter", 1200),
-    ("locked", 6, "greedy", 300),
+    ("classic", 4, "counter"),
+    ("family", 4, "counter"),
+    ("locked", 3, "counter"),
+    ("locked", 3, "greedy"),
+    ("locked", 6, "counter"),
+    ("locked", 6, "greedy"),
 )
 CHALLENGED = [(preset, players) for preset in ("locked", "classic", "family") for players in (3, 4)]
 LONGER = 3
@@ -59,12 +59,9 @@ def trained(recipe: str, against: str, matches: int, **changes: Any) -> str:
 
 
 def hard() -> None:
-    for preset, players, against, matches in HARD_TABLES:
-        rate = win_rate("hard", against, make_rules(preset, players=players), matches)
-        print(
-            f"| `{preset}` | {players} | `{against}` | {matches:,} | {rate} | {100 / players:.2f} |",
-            flush=True,
-        )
+    for preset, players, against in HARD_TABLES:
+        rate = win_rate("hard", against, make_rules(preset, players=players), 12_000)
+        print(f"| `{preset}` | {players} | `{against}` | {rate} | {100 / players:.2f} |", flush=True)
 
 
 def recipes() -> None:
@@ -92,7 +89,9 @@ def training_longer() -> None:
         rules, recipe = make_rules(preset, players=players), hard_recipe(preset, players)
         changes = {"rules": rules, "seed": 1, "steps": LONGER * read_recipe(recipe).steps, "device": "cpu"}
         run = trash_agents.train(recipe, f"runs/longer-{preset}-{players}", resume=True, **changes)
-        print(f"| `{preset}` | {players} | {win_rate(run, 'hard', rules, 8000, 1 / players)} |", flush=True)
+        print(
+            f"| `{preset}` | {players} | {win_rate(run, 'hard', rules, 120_000, 1 / players)} |", flush=True
+        )
 
 
 if __name__ == "__main__":
