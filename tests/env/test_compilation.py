@@ -106,6 +106,20 @@ print(globals()[os.environ["KERNEL"]](3, 7), len(lower.stats.cache_hits) + len(u
     assert [toy(KERNEL=name) for name in ("low", "high", "both")] == ["3 0", "7 0", "(3, 7) 2"]
 
 
+def test_a_callee_that_holds_an_address_is_not_cached(toy, tmp_path):
+    (tmp_path / "trash_toy" / "callee.py").write_text("""
+import numpy as np
+from trash_env.support.jit import inlined
+
+TOO_LARGE_TO_COPY = np.arange(10**6)
+
+@inlined
+def following(numbers):
+    return TOO_LARGE_TO_COPY[numbers[1] + 6]
+""")
+    assert [toy(PYTHONWARNINGS="ignore") for _ in range(2)] == ["7 compiled"] * 2
+
+
 def test_one_version_of_a_callee_serves_every_constant_and_width():
     callee = jit.subroutine(add_one)
 

@@ -112,3 +112,12 @@ def test_a_match_that_is_won_has_its_result_before_the_round_is_played_out():
     while not game.over:
         game.step(game.legal_moves()[-1])
     assert early.tolist() == state_values(states_of(game), Wrong(), 4)[0].tolist() and early.max() == 1
+
+
+def test_a_users_values_are_never_sampled_for_they_may_know_the_names_of_ranks():
+    class ByName:
+        def values(self, observations):
+            return 0.01 * observations[:, [indexes.AT_TOP] * 3]
+
+    found = evaluate(["greedy"] * 3, "classic", 3000, 0, values=ByName(), layout=2).players[0].luck_free
+    assert abs(found.mean - 1 / 3) < 2 * found.margin < 0.1

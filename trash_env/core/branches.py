@@ -137,7 +137,8 @@ def _equivalence_key(game: State, rank: int) -> int:
         users = users * 2 + (game.usable[seat] >> rank & 1)
     if rank >= JACK or not users:
         return users * 2
-    if game.reveal == IN_PLACE or game.reshuffles:
+    # Whoever finishes on an empty slot discards nothing, so in a last turn the pile's old cards may matter.
+    if game.reveal == IN_PLACE or game.reshuffles or (game.flip_opening and game.last_turn):
         return -1 - rank
     slots = 0
     for seat in range(game.players):

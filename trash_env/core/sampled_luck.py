@@ -5,6 +5,9 @@ along a game telescope, so a result less the luck of every card equals the value
 error. Where luck is large, the errors of good values are small. So a sample of them will do, each divided by
 its chance of being sampled (Horvitz and Thompson's estimator). Like luck removal itself, that biases nothing.
 
+It needs values that give one answer for one observation, and that ignore the names of the ranks as the
+networks do: `branches` merges such ranks, and with other values the sum would not telescope.
+
 Every stop is valued as the one that `play_obvious` leads to, so an obvious action has no error to measure.
 """
 

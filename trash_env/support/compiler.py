@@ -43,6 +43,7 @@ class _CalleeCode(_codegen.JITCodeLibrary):  # type: ignore[misc]
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
+        self._finalize_dynamic_globals()  # code with an address in it must stay out of the cache
         # Closures, such as numba's own `min`, are told apart by a counter. So one that comes from the disk
         # cache may have the name of another.
         for function in self._final_module.functions:

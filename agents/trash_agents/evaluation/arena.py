@@ -15,7 +15,7 @@ from trash_agents.evaluation.seats import name_of, policies_of, rules_seating
 from trash_agents.evaluation.sheet import Sheet
 from trash_agents.loading import Player
 from trash_agents.network.values import NetworkValues
-from trash_agents.oracle import Values, value_function
+from trash_agents.oracle import Oracle, Values, value_function
 from trash_agents.solver import ExactValues, is_solved
 from trash_env.core.seeds import checked_seed
 from trash_env.core.state import DEFAULT_MAX_TURNS
@@ -75,6 +75,9 @@ def evaluate(
     seats, seed, threads = rules.players, checked_seed(seed), thread_count(threads)
     if precision is not None:
         precision = plan.checked_precision(precision, rules)
+    own_values = hasattr(values, "values") and type(values) is not Oracle
+    if luck_free_matches is None and precision is None:
+        luck_free_matches = default_luck_free_matches(rules, samples=not own_values)
     stage, most_deals = _first_stage(rules, matches, precision, luck_free, luck_free_matches)
     if names is not None and len(names) != seats:
         raise InputError(f"names needs one name for each of the {seats} players, not {len(names)}.")
@@ -88,7 +91,7 @@ def evaluate(
         threads = 1
 
     sheets = [Sheet(player, name, rules, max_turns) for player, name in enumerate(names)]
-    cost, deals, judged, truncated = plan.judging_cost(rules), 0, 0, 0
+    cost, deals, judged, truncated = plan.judging_cost(rules, bool(judge and judge.samples)), 0, 0, 0
     work = stage.stop + stage.first_raw * (cost - 1)
     while True:
         jobs = plan.jobs_of(stage, seats, independent)
@@ -127,7 +130,7 @@ def evaluate(
 def _judge(rules: Rules, values: Values | None, marks: bool, matches_are_scarce: bool) -> Judge:
     function = value_function(rules, values)
     exact = ExactValues(rules) if marks and rules.players == 2 and is_solved(rules) else None
-    # Exact values are cheap, and the user's own may have large TD errors.
+    # Exact values are cheap, and the user's own may tell ranks apart by name, which would bias a sample.
     return Judge(function, exact, isinstance(function, NetworkValues) and not (exact or matches_are_scarce))
 
 
@@ -136,7 +139,7 @@ def _first_stage(
 ) -> tuple[Stage, int]:
     """What to play first, and the most deals to play in all."""
 
-    def deals_for(count: int, what: str) -> int:
+    def deals_for(count: int | None, what: str) -> int:
         return -(-count_between(count, 1, MAX_MATCHES, what) // rules.players)
 
     if matches is None:
@@ -148,8 +151,6 @@ def _first_stage(
                 "A precision decides how many matches are luck-free, so leave out one of the two."
             )
         return plan.first_stage(deals, luck_free), deals
-    if luck_free_matches is None:
-        luck_free_matches = default_luck_free_matches(rules)
     judged = min(deals, deals_for(luck_free_matches, "luck_free_matches")) if luck_free else 0
     return Stage(0, judged, deals), deals
 

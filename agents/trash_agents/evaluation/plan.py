@@ -21,8 +21,8 @@ MAX_MATCHES = 10**10
 # Games at a time. Fixed, so that no result depends on the number of threads.
 _RAW_GAMES, _JUDGED_GAMES = 8192, 2048
 # Luck removal gets a few seconds by default: this many cards with exact values, and with a network this many
-# cards times seats.
-_EXACT_CARDS, _NETWORK_CARDS = 4_000_000, 18_000_000
+# cards times seats, or more where only a sample of them is valued.
+_EXACT_CARDS, _NETWORK_CARDS, _SAMPLED_CARDS = 4_000_000, 6_000_000, 18_000_000
 # A precision is first checked after this many deals, which know their own spread well enough.
 _FIRST_DEALS = 200
 _MOST_GROWTH, _LEAST_GROWTH = 10.0, 1.1
@@ -37,18 +37,19 @@ class Stage(NamedTuple):
     stop: int
 
 
-def default_luck_free_matches(rules: Rules, pairings: int = 1) -> int:
-    """As many matches a pairing as take some seconds in all."""
+def default_luck_free_matches(rules: Rules, pairings: int = 1, *, samples: bool = True) -> int:
+    """As many matches a pairing as take some seconds in all. `samples` is `Judge.samples`."""
     rounds = 1 + rules.shrink * (rules.layout - rules.last_layout) * rules.players**0.7
     cards_a_round = (15 if rules.wild_ranks else 25) * rules.players**0.7
-    budget = _EXACT_CARDS if is_solved(rules) else _NETWORK_CARDS / rules.players
+    network_cards = _SAMPLED_CARDS if samples else _NETWORK_CARDS
+    budget = _EXACT_CARDS if is_solved(rules) else network_cards / rules.players
     matches = max(10 * rules.players, budget / pairings / (rounds * cards_a_round))
     return int(float(f"{matches:.1g}"))
 
 
-def judging_cost(rules: Rules) -> int:
+def judging_cost(rules: Rules, samples: bool) -> int:
     """About how many raw matches take as long as a judged one."""
-    return 25 * rules.players if is_solved(rules) else 20
+    return 20 if samples else 25 * rules.players
 
 
 def checked_precision(precision: object, rules: Rules) -> float:

@@ -35,8 +35,10 @@ class Soap:
 
     def load_state_dict(self, saved: dict[str, Any]) -> None:
         for index, parameter in enumerate(self.state):
+            # The count of steps is read at every step, so it stays on the CPU.
             self.state[parameter] = {
-                key: each.to(parameter.device) for key, each in saved["state"][index].items()
+                key: each if key == "step" else each.to(parameter.device)
+                for key, each in saved["state"][index].items()
             }
 
 
