@@ -97,6 +97,24 @@ def test_every_card_is_measured_where_all_the_matches_of_a_users_player_are():
     assert found == pytest.approx([whole, sampled, sampled], abs=1e-9)
 
 
+@pytest.mark.parametrize(
+    ("options", "values", "samples"),
+    [
+        ({"next_first": "loser", "rounds_to_win": 2}, None, True),
+        ({"starter": True}, None, False),
+        ({"wilds": []}, None, False),
+        ({}, "hard", False),
+    ],
+)
+def test_only_a_network_that_knows_the_round_is_sampled(options, values, samples):
+    rules, names = make_rules("classic", players=3, layout=3, **options), ["greedy", "counter", "counter"]
+    network = trash_agents.oracle(rules)._source
+    means = {flag: play(rules, names, network, 10, samples=flag).luck_free[:, 0].mean() for flag in (1, 0)}
+    assert abs(means[1] - means[0]) > 1e-5
+    found = evaluate(names, rules, 30, 5, values=values).players[0].luck_free.mean
+    assert found == pytest.approx(means[samples], abs=1e-9)
+
+
 def test_a_match_that_is_won_has_its_result_before_the_round_is_played_out():
     rules = make_rules("family", players=4, layout=1)
 

@@ -120,7 +120,7 @@ def evaluate(
     count = plan.DEFAULT_MATCHES // share if margin is None else None
     if matches is not None:
         count = count_between(matches, 1, plan.MAX_MATCHES, "matches")
-    judged = plan.default_luck_free_matches(in_force, share) if margin is None else None
+    judged = plan.default_luck_free_matches(in_force, share, values) if margin is None else None
     if luck_free_matches is not None:
         judged = count_between(luck_free_matches, 1, plan.MAX_MATCHES, "luck-free-matches")
     deals_from = checked_seed(seed)

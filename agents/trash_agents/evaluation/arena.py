@@ -14,8 +14,7 @@ from trash_agents.evaluation.rotation import Judge, Played, Rotation
 from trash_agents.evaluation.seats import name_of, policies_of, rules_seating
 from trash_agents.evaluation.sheet import Sheet
 from trash_agents.loading import Player
-from trash_agents.network.values import NetworkValues
-from trash_agents.oracle import Oracle, Values, value_function
+from trash_agents.oracle import Values, value_function
 from trash_agents.solver import ExactValues, is_solved
 from trash_env.core.seeds import checked_seed
 from trash_env.core.state import DEFAULT_MAX_TURNS
@@ -75,9 +74,8 @@ def evaluate(
     seats, seed, threads = rules.players, checked_seed(seed), thread_count(threads)
     if precision is not None:
         precision = plan.checked_precision(precision, rules)
-    own_values = hasattr(values, "values") and type(values) is not Oracle
     if luck_free_matches is None and precision is None:
-        luck_free_matches = default_luck_free_matches(rules, samples=not own_values)
+        luck_free_matches = default_luck_free_matches(rules, values=values)
     stage, most_deals = _first_stage(rules, matches, precision, luck_free, luck_free_matches)
     if names is not None and len(names) != seats:
         raise InputError(f"names needs one name for each of the {seats} players, not {len(names)}.")
@@ -128,10 +126,9 @@ def evaluate(
 
 
 def _judge(rules: Rules, values: Values | None, marks: bool, matches_are_scarce: bool) -> Judge:
-    function = value_function(rules, values)
     exact = ExactValues(rules) if marks and rules.players == 2 and is_solved(rules) else None
-    # Exact values are cheap, and the user's own may tell ranks apart by name, which would bias a sample.
-    return Judge(function, exact, isinstance(function, NetworkValues) and not (exact or matches_are_scarce))
+    samples = plan.may_sample(rules, values) and not matches_are_scarce
+    return Judge(value_function(rules, values), exact, samples)
 
 
 def _first_stage(

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from trash_agents.evaluation.scores import PlayerResult, Score
 from trash_agents.evaluation.tally import BATCHES, Z
+from trash_agents.network.shipped import hard_knows_the_round
 from trash_agents.solver import is_solved
 from trash_env.errors import InputError
 from trash_env.rules import Rules
@@ -37,11 +38,20 @@ class Stage(NamedTuple):
     stop: int
 
 
-def default_luck_free_matches(rules: Rules, pairings: int = 1, *, samples: bool = True) -> int:
-    """As many matches a pairing as take some seconds in all. `samples` is `Judge.samples`."""
+def may_sample(rules: Rules, values: object) -> bool:
+    """Whether a sample of the TD errors will do, with this argument `values` of `evaluate`.
+
+    Exact values are cheap. A network on strange rules has large errors, and a sample of those is noise. The
+    user's own values may be as poor, or tell ranks apart by name, which would bias a sample.
+    """
+    return values is None and not is_solved(rules) and hard_knows_the_round(rules)
+
+
+def default_luck_free_matches(rules: Rules, pairings: int = 1, values: object = None) -> int:
+    """As many matches a pairing as take some seconds in all."""
     rounds = 1 + rules.shrink * (rules.layout - rules.last_layout) * rules.players**0.7
     cards_a_round = (15 if rules.wild_ranks else 25) * rules.players**0.7
-    network_cards = _SAMPLED_CARDS if samples else _NETWORK_CARDS
+    network_cards = _SAMPLED_CARDS if may_sample(rules, values) else _NETWORK_CARDS
     budget = _EXACT_CARDS if is_solved(rules) else network_cards / rules.players
     matches = max(10 * rules.players, budget / pairings / (rounds * cards_a_round))
     return int(float(f"{matches:.1g}"))

@@ -9,6 +9,7 @@ from trash_env.rules import PRESETS, Rules, make_rules
 
 WEIGHTS = Path(__file__).parent.parent / "weights"
 _OWN_RECIPES = {("locked", 4): "hard-wide", ("locked", 6): "hard-long", ("family", 4): "hard-ties"}
+_MATCH_OPTIONS = {"layout", "shrink", "rounds_to_win", "next_first"}
 
 
 def hard_file(rules: Rules, *, for_values: bool = False) -> PolicyFile:
@@ -44,6 +45,12 @@ def nearest_preset(rules: Rules, *, for_values: bool = False) -> str:
         )
 
     return min(PRESETS, key=distance)
+
+
+def hard_knows_the_round(rules: Rules) -> bool:
+    """Whether the network that judges these rules was trained on rounds that are played as theirs are."""
+    trained_on = make_rules(nearest_preset(rules, for_values=True), players=rules.players)
+    return set(rules.differences(trained_on)) <= _MATCH_OPTIONS
 
 
 @functools.lru_cache(maxsize=1024)
