@@ -119,10 +119,9 @@ def evaluate(threads: int = 1, matches: int = 131_072) -> Work:
 def precision(rules: str, players: int, score: str, deals: int) -> Work:
     """Of `hard`'s win rate against `counter`. The unit is one over the variance of that estimate."""
     lineup, seeds = ["hard", *["counter"] * (players - 1)], itertools.count(random.getrandbits(32))
-    values = trash_agents.oracle(rules, players=players) if score == "luck_free" else None
 
     def work(matches: int = deals * players) -> float:
-        settings = {"luck_free_matches": matches, "values": values} if values else {"luck_free": False}
+        settings = {"luck_free_matches": matches} if score == "luck_free" else {"luck_free": False}
         found = trash_agents.evaluate(lineup, rules, matches, next(seeds), **settings).players[0]
         return deals / (found.luck_free or found).variance
 
