@@ -79,7 +79,7 @@ def recipes() -> None:
 def looking_ahead() -> None:
     for preset, players in CHALLENGED:
         rules = make_rules(preset, players=players)
-        gain = win_rate(LooksAhead(rules), "hard", rules, 16_000, less=1 / players)
+        gain = win_rate(LooksAhead(rules), "hard", rules, 64_000, less=1 / players)
         print(f"| `{preset}` | {players} | {gain} |", flush=True)
 
 
