@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import trash_agents
-from trash_agents.export.samples import sample_positions
+from trash_agents.exporters.checks import sample_positions
 from trash_env import Game, Rules, make_rules
 from trash_env.indexes import AT_PHASE, AT_RESTOCK, AT_SEATS, FLIP
 from trash_env.rules import MAX_PLAYERS, PRESETS

@@ -5,7 +5,7 @@ import time
 import trash_agents
 from trash_agents.evaluation.plan import Run
 from trash_agents.evaluation.rotation import Judge, Rotation
-from trash_agents.oracle import value_function
+from trash_agents.values import value_function
 from trash_env import Rules, make_rules
 from trash_env.core.state import DEFAULT_MAX_TURNS
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 import trash_agents
-from trash_agents.loading import recorded_rules
 from trash_agents.network.shipped import hard_recipe
+from trash_agents.players.loading import recorded_rules
 from trash_agents.training.recipe import read_recipe
 from trash_env import Rules, make_rules
 from trash_env.support.arrays import Int8s, Ints

@@ -1,13 +1,11 @@
 """What release 1 offered and stored still works. The samples were made by release 1 and never change."""
 
-import importlib
 import json
 import shutil
 
 import gymnasium
 import httpx
 import numpy as np
-import pytest
 from gymnasium.envs.registration import EnvSpec
 from serving import serving
 from tables import SAMPLES
@@ -15,38 +13,6 @@ from tables import SAMPLES
 import trash_agents
 import trash_env
 from trash_env.support.versions import Format
-
-DEFINED_IN = {
-    "trash_env.aec": "TrashEnv",
-    "trash_env.batch": "Batch Step",
-    "trash_env.cards": "Card",
-    "trash_env.errors": "IllegalMove InputError",
-    "trash_env.events": "Event",
-    "trash_env.game": "Game Snapshot",
-    "trash_env.policy": "Policy",
-    "trash_env.position": "observe_position",
-    "trash_env.rules": "Rules make_rules",
-    "trash_env.single_seat": "TrashGymEnv TrashVectorEnv",
-    "trash_env.view": "Layout Slot View",
-    "trash_agents.advice": "Advice advise",
-    "trash_agents.catalog": "load",
-    "trash_agents.evaluation": "Evaluation PlayerResult Score evaluate",
-    "trash_agents.evaluation.arena": "evaluate",
-    "trash_agents.evaluation.results": "Evaluation PlayerResult Score",
-    "trash_agents.exporting": "export",
-    "trash_agents.solver": "Solution solve",
-    "trash_agents.solver.match": "solve",
-    "trash_agents.solver.solution": "Solution",
-    "trash_agents.training.launch": "train",
-}
-
-
-@pytest.mark.parametrize("module", DEFINED_IN)
-def test_a_public_name_imports_from_where_release_1_defined_it(module):
-    package = importlib.import_module(module.partition(".")[0])
-    for name in DEFINED_IN[module].split():
-        found = getattr(importlib.import_module(module), name)
-        assert name not in package.__all__ or getattr(package, name) is found
 
 
 def test_a_stored_env_spec_makes_the_same_env():

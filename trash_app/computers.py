@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import trash_agents
-from trash_agents.loading import POLICY_IN_RUN
+from trash_agents.network.policy_file import POLICY_IN_RUN
 from trash_env import Game, InputError, Policy, Rules
 from trash_env.policy import ask
 

@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
+from trash_agents.advice import ROUNDING_ERROR, reason
 from trash_agents.evaluation.review import action_values
-from trash_agents.reasons import ROUNDING_ERROR, reason
 from trash_env import Game, InputError
 from trash_env.core.values import ValueFunction
 from trash_env.indexes import FIRST_SLOT

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from trash_agents.reasons import CARD_WORDS
+from trash_agents.advice import CARD_WORDS
 from trash_env import Rules, make_rules
 from trash_env.cards import JACK, JOKER
 from trash_env.rules import PRESETS

@@ -4,14 +4,14 @@ The names in `__all__` are the public surface; the modules are internal.
 """
 
 from trash_agents.advice import Advice, advise
-from trash_agents.calibration import calibrate
 from trash_agents.evaluation import Evaluation, RecordMarks, evaluate, mark_record
 from trash_agents.evaluation.benchmark import Benchmark, benchmark
-from trash_agents.export.files import export
-from trash_agents.loading import load
-from trash_agents.oracle import Oracle, oracle
+from trash_agents.evaluation.calibration import calibrate
+from trash_agents.exporters.files import export
+from trash_agents.players.loading import load
 from trash_agents.solver import Solution, solve
 from trash_agents.training.launch import train
+from trash_agents.values import Oracle, oracle
 
 __all__ = [
     "Advice",

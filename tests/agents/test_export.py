@@ -17,11 +17,11 @@ from sb3_contrib import MaskablePPO
 from tables import random_table, with_layout
 
 import trash_agents
-from trash_agents.export import graph_features, graph_values
-from trash_agents.export.onnx_model import onnx_bytes
-from trash_agents.export.policy_graph import policy_graph
+from trash_agents.exporters.onnx_model import onnx_bytes
+from trash_agents.network import graph_features, graph_values
 from trash_agents.network.onnx_player import OnnxPolicy
 from trash_agents.network.players import policy_of
+from trash_agents.network.policy_graph import policy_graph
 from trash_env import InputError, make_rules
 
 

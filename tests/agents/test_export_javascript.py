@@ -13,9 +13,10 @@ from networks import random_policy
 from tables import RANKS, random_table, with_layout
 
 import trash_agents
-from trash_agents.export import graph, javascript
-from trash_agents.export.samples import sample_positions
-from trash_agents.reasons import SENTENCES, reason
+from trash_agents.advice import SENTENCES, reason
+from trash_agents.exporters import javascript
+from trash_agents.exporters.checks import sample_positions
+from trash_agents.network import graph
 from trash_env import InputError, make_rules, observe_position
 from trash_env.cards import SPELLINGS
 

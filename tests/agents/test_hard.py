@@ -7,8 +7,8 @@ from tables import PRESETS
 
 import trash_agents
 from trash_agents.network.shipped import WEIGHTS, hard_recipe
-from trash_agents.oracle import _hard_values
 from trash_agents.training.recipe import Recipe, read_recipe
+from trash_agents.values import _hard_values
 from trash_env import Batch, make_rules
 from trash_env.indexes import AT_HAND, AT_PHASE, AT_TOP, AT_UNSEEN, TAKE, TURN, WILD
 

@@ -16,7 +16,7 @@ from tables import SAMPLES
 
 import trash_agents
 from trash_agents.network.policy_file import PolicyFile
-from trash_agents.oracle import value_function
+from trash_agents.values import value_function
 from trash_env import InputError, make_rules
 
 

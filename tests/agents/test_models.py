@@ -18,8 +18,8 @@ from stable_baselines3.common.vec_env import VecNormalize
 from torch import nn
 
 import trash_agents
-from trash_agents.export.graph import Graph
-from trash_agents.export.graph_ranks import graph_inputs
+from trash_agents.network.graph import Graph
+from trash_agents.network.graph_features import graph_inputs
 from trash_agents.sb3 import RankPolicy, VecEnv
 from trash_env import InputError, make_rules, rank_features
 from trash_env.encoding import RankEncoding

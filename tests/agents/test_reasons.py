@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from tables import moments, random_table
 
-from trash_agents.reasons import reason
+from trash_agents.advice import reason
 from trash_env import make_rules, observe_position
 
 

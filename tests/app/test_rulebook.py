@@ -4,7 +4,7 @@ import pytest
 from tables import CHOICES, moments
 
 from trash_agents.evaluation.review import review_game
-from trash_agents.oracle import value_function
+from trash_agents.values import value_function
 from trash_app import rulebook
 from trash_app.hints import hint_for
 from trash_app.web import verdict

@@ -11,7 +11,7 @@ from networks import random_policy
 from tables import PRESETS, SAMPLES, any_appetite, any_seed, any_table, moments, seeded
 
 import trash_agents
-from trash_agents.export.samples import sample_positions
+from trash_agents.exporters.checks import sample_positions
 from trash_app.cli import main
 from trash_env import Game, InputError, make_rules, observe_position
 from trash_env.core.reconstruct import checked_observations

@@ -8,8 +8,8 @@ from tables import moments
 
 from trash_agents import solve
 from trash_agents.evaluation.review import action_values, chances_now, review_game
-from trash_agents.oracle import value_function
 from trash_agents.solver import ExactValues
+from trash_agents.values import value_function
 from trash_env import Game, make_rules
 
 

@@ -7,7 +7,7 @@ import pytest
 from expectimax import Expectimax, before_the_starter
 
 from trash_agents import solve
-from trash_agents.solver import ceiling, counter_against_overlooker, is_solved, matchups, solve_position
+from trash_agents.solver import ceiling, ceilings, counter_against_overlooker, is_solved, solve_position
 from trash_agents.solver.deals import all_sizes, solve_deals, stakes_of
 from trash_agents.solver.styles import OPPONENTS, PLAYS
 from trash_env import Game, InputError, make_rules
@@ -90,7 +90,7 @@ def test_small_matches_agree_with_brute_force_under_every_option(options, sizes,
 
 
 def test_the_ceiling_is_the_best_replys_share_and_a_slow_one_is_kept(monkeypatch, tmp_path):
-    monkeypatch.setattr(matchups, "cache_folder", lambda _: tmp_path)
+    monkeypatch.setattr(ceilings, "cache_folder", lambda _: tmp_path)
     rules = make_rules("family", layout=4, locked_wilds=True, next_first="rotate")
     best = solve(rules, "reply", against="counter").match_alternating
     assert ceiling("counter", rules) == pytest.approx(best, abs=1e-14) and best > 0.5

@@ -17,10 +17,10 @@ from PIL import Image
 from tables import SAMPLES
 
 import trash_agents
-from trash_agents.sweeps import workers
-from trash_agents.sweeps.intervals import difference, over_seeds
-from trash_agents.sweeps.trials import Result, read_trials, run_trial, unfinished
 from trash_agents.training.scoring import Score
+from trash_agents.training.sweeps import workers
+from trash_agents.training.sweeps.intervals import difference, over_seeds
+from trash_agents.training.sweeps.trials import Result, read_trials, run_trial, unfinished
 from trash_env import InputError, make_rules
 
 FIXED = "".join(f"{key} = {value}\n" for key, value in TINY.items())

@@ -63,7 +63,7 @@ def play(
 
 
 def _rules(rules: str | None, assignments: list[str] | None, hard: str | None) -> "Rules":
-    from trash_agents.loading import recorded_rules
+    from trash_agents.players.loading import recorded_rules
     from trash_env import make_rules
 
     recorded = recorded_rules(hard) if hard is not None and rules is None else None

@@ -8,8 +8,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from pathlib import Path
 
-    from trash_agents.sweeps.summary import Summary
-    from trash_agents.sweeps.workers import Finished
+    from trash_agents.training.sweeps.summary import Summary
+    from trash_agents.training.sweeps.workers import Finished
 
 _MOST_DIFFERENCES_SHOWN = 10
 
@@ -28,11 +28,11 @@ def sweep(
     from pathlib import Path
 
     from trash_agents.extras import require
-    from trash_agents.sweeps.summary import summarise
-    from trash_agents.sweeps.trials import read_trials, unfinished
-    from trash_agents.sweeps.workers import run_locally, run_on_cluster
     from trash_agents.training.notices import give_notices
     from trash_agents.training.run_folder import RUNS, RunFolder
+    from trash_agents.training.sweeps.summary import summarise
+    from trash_agents.training.sweeps.trials import read_trials, unfinished
+    from trash_agents.training.sweeps.workers import run_locally, run_on_cluster
     from trash_app.console import plain, show_notices
     from trash_env.support.threads import thread_count
 

@@ -25,7 +25,7 @@ def train(
     ] = False,
 ) -> None:
     """Train a policy from a recipe."""
-    from trash_agents.evaluation.ceilings import ceiling_against
+    from trash_agents.solver.ceilings import ceiling_against
     from trash_agents.training.launch import plan_run, run_plan
     from trash_agents.training.notices import give_notices
     from trash_agents.training.scoring import Score, score_name, score_text

@@ -4,7 +4,7 @@ import re
 import sys
 import time
 
-from trash_agents.oracle import value_function
+from trash_agents.values import value_function
 from trash_app import rulebook
 from trash_app.computers import Computers, choose_move
 from trash_app.console import plain

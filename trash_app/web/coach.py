@@ -7,8 +7,8 @@ from concurrent.futures import Future
 from typing import Any
 
 from trash_agents.evaluation.review import action_values, chances_now, review_game
-from trash_agents.oracle import value_function
 from trash_agents.solver import is_solved
+from trash_agents.values import value_function
 from trash_app.hints import hint_for
 from trash_app.web import verdict
 from trash_env import Game, Rules

@@ -19,6 +19,7 @@ from trash_env.support.settings import canonical
 PathLike = str | os.PathLike[str]
 
 MAX_TEXT_BYTES = 4_000_000
+MAX_FILE_BYTES = 600_000_000
 MAX_NESTING = 20
 PATIENCE_SECONDS = 2.0
 
@@ -94,6 +95,12 @@ def write_atomically(path: PathLike, data: bytes, patience: float = PATIENCE_SEC
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
     return target
+
+
+def refuse_to_replace(path: PathLike, what: str, mark: bytes) -> None:
+    """An output may replace only an empty file, or one of its own kind: one that holds `mark`."""
+    if is_file(path) and (content := read_bytes(path, MAX_FILE_BYTES)) and mark not in content:
+        raise InputError(f"{path} is no {what} of trash-env, so it is not replaced. Choose another name.")
 
 
 def decode(data: bytes) -> str:

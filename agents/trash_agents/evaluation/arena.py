@@ -13,9 +13,9 @@ from trash_agents.evaluation.results import Evaluation
 from trash_agents.evaluation.rotation import Judge, Played, Rotation
 from trash_agents.evaluation.seats import name_of, policies_of, rules_seating
 from trash_agents.evaluation.sheet import Sheet
-from trash_agents.loading import Player
-from trash_agents.oracle import Values, value_function
+from trash_agents.players.loading import Player
 from trash_agents.solver import ExactValues, is_solved
+from trash_agents.values import Values, value_function
 from trash_env.core.seeds import checked_seed
 from trash_env.core.state import DEFAULT_MAX_TURNS
 from trash_env.errors import InputError

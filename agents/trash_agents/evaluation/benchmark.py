@@ -6,7 +6,7 @@ from typing import Any
 
 from trash_agents.evaluation.regret import GivenAway, given_away
 from trash_agents.evaluation.seats import name_of
-from trash_agents.loading import Player, load, rules_of
+from trash_agents.players.loading import Player, load, rules_of
 from trash_env.errors import InputError
 from trash_env.rules import make_rules
 from trash_env.support.settings import choose

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from trash_agents.evaluation.review import MoveReview, review_game
-from trash_agents.oracle import Values, value_function
 from trash_agents.solver import ExactValues
+from trash_agents.values import Values, value_function
 from trash_env.core.moves import MOVE_NAMES
 from trash_env.game import Game
 from trash_env.render.text import table_text

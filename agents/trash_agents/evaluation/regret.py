@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trash_agents.evaluation.tally import Interval, Tally
-from trash_agents.loading import load
+from trash_agents.players.loading import load
 from trash_agents.solver import ExactValues
 from trash_env.core.dealing import start_games
 from trash_env.core.games import phases

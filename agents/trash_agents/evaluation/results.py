@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from trash_agents.evaluation.ceilings import Ceiling, ceiling_against
 from trash_agents.evaluation.scores import PlayerResult, Score
 from trash_agents.evaluation.verdicts import standing_of, verdict_on
+from trash_agents.solver.ceilings import Ceiling, ceiling_against
 from trash_env.rules import Rules
 from trash_env.support.versions import JSON_OUTPUT
 

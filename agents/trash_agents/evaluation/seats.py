@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from trash_agents.loading import Player, is_model, load, rules_of
+from trash_agents.players.loading import Player, is_model, load, rules_of
 from trash_env.errors import InputError
 from trash_env.policy import Policy
 from trash_env.rules import MAX_PLAYERS, PRESETS, Rules, RulesLike, make_rules

@@ -3,8 +3,8 @@
 import numpy as np
 
 from trash_agents.network.dense import BLOCK, LINEAR, TILE, dense, packed, padded
+from trash_agents.network.models import RankNetwork, blocks_and_rest
 from trash_agents.network.ops import NumpyOps, Weights
-from trash_agents.network.rank_network import RankNetwork, blocks_and_rest
 from trash_env.encoding import RankEncoding
 from trash_env.indexes import N_ACTIONS
 from trash_env.support.arrays import Floats

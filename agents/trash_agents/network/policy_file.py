@@ -2,8 +2,10 @@
 
 import json
 import logging
+import os
 import zlib
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -12,19 +14,19 @@ from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, mod
 from safetensors import SafetensorError
 
 from trash_agents.network.features import FeatureSpec
-from trash_agents.network.models import LookaheadNetwork, Mlp
-from trash_agents.network.rank_network import RankNetwork
+from trash_agents.network.models import LookaheadNetwork, Mlp, RankNetwork
 from trash_env.core.observation import observation_size
 from trash_env.encoding import RankEncoding
 from trash_env.errors import InputError
 from trash_env.formats.record import InlineRules
 from trash_env.rules import Rules
 from trash_env.support.arrays import Floats
-from trash_env.support.files import PathLike, parse_json, read_bytes, write_atomically
+from trash_env.support.files import PathLike, is_file, parse_json, read_bytes, user_path, write_atomically
 from trash_env.support.settings import Count, Settings
 from trash_env.support.versions import OBSERVATION_VERSION, POLICY
 
 POLICY_FORMAT = "trash-env policy"
+POLICY_IN_RUN = "policy.safetensors"
 METADATA_KEY = "trash_env"
 CHECKSUM_KEY = "trash_env_crc32"
 MAX_POLICY_BYTES = 600_000_000
@@ -151,6 +153,20 @@ class PolicyFile:
 
     def write(self, path: PathLike) -> None:
         write_tensors(path, self.weights, self.info.to_metadata())
+
+
+def policy_in(path: PathLike) -> Path:
+    """The file itself, or the policy of a run folder."""
+    found = user_path(path)
+    if not os.path.isdir(found):  # noqa: PTH112 (pathlib's version raises on a long name)
+        return found
+    if not is_file(found / POLICY_IN_RUN):
+        raise InputError(f"{path}: this folder has no {POLICY_IN_RUN}. Name one that `trash-env train` made.")
+    return found / POLICY_IN_RUN
+
+
+def is_onnx(path: Path) -> bool:
+    return path.suffix.lower() == ".onnx"
 
 
 def write_tensors(path: PathLike, tensors: dict[str, Any], metadata: dict[str, str]) -> None:

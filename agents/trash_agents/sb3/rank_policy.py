@@ -9,10 +9,10 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import nn
 
-from trash_agents.conversion.spaces import encoding_of_width
+from trash_agents.network.models import RankNetwork, blocks_and_rest
 from trash_agents.network.policy_file import MAX_LAYERS, MAX_WIDTH
-from trash_agents.network.rank_network import RankNetwork, blocks_and_rest
 from trash_agents.network.torch_ops import TorchOps
+from trash_agents.players.spaces import encoding_of_width
 from trash_env.encoding import RankEncoding
 from trash_env.errors import InputError
 from trash_env.support.settings import count_between

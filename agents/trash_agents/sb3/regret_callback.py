@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from stable_baselines3.common.callbacks import BaseCallback
 
-from trash_agents.conversion.spaces import rules_of_model
 from trash_agents.evaluation.regret import regret_by_game
 from trash_agents.evaluation.tally import Z
-from trash_agents.loading import load
-from trash_agents.oracle import Values, value_function
+from trash_agents.players.loading import load
+from trash_agents.players.spaces import rules_of_model
+from trash_agents.values import Values, value_function
 from trash_env.errors import InputError
 from trash_env.policy import Policy, find_policy
 from trash_env.rules import Rules, RulesLike, make_rules

@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike
 from stable_baselines3.common import vec_env
 
-from trash_agents.conversion.spaces import RULES_ATTRIBUTE
+from trash_agents.players.spaces import RULES_ATTRIBUTE
 from trash_env.encoding import observation_box
 from trash_env.errors import InputError
 from trash_env.indexes import N_ACTIONS

@@ -4,8 +4,8 @@ From the bottom up: `positions` encodes a round's position, `transitions` says w
 solves one round and `deals` a match. `match` answers `solve`, and `values` answers for observations.
 """
 
+from trash_agents.solver.ceilings import ceiling, counter_against_overlooker
 from trash_agents.solver.match import solve, solve_position
-from trash_agents.solver.matchups import ceiling, counter_against_overlooker
 from trash_agents.solver.observations import stock_has_run_out
 from trash_agents.solver.scope import is_solved
 from trash_agents.solver.solution import PositionSolution, Solution

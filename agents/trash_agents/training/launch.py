@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from trash_agents.extras import require
-from trash_agents.loading import load
+from trash_agents.players.loading import load
 from trash_agents.training.notices import give_notices, ignored_settings
 from trash_agents.training.opponents import digests, identity, opponents_of
 from trash_agents.training.recipe import DEFAULT_RECIPE, Recipe, all_forms, changed, find_config, read_recipe

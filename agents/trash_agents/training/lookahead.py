@@ -3,7 +3,6 @@
 import numpy as np
 import torch
 
-from trash_agents.loading import load
 from trash_agents.network.compiled import CompiledLookahead
 from trash_agents.network.features import FeatureSpec, score_features, seat_features, slot_features
 from trash_agents.network.models import LookaheadNetwork
@@ -11,6 +10,7 @@ from trash_agents.network.players import LookaheadPolicy
 from trash_agents.network.policy_file import PolicyFile
 from trash_agents.network.torch_ops import TorchOps
 from trash_agents.network.values import NetworkValues
+from trash_agents.players.loading import load
 from trash_agents.training.recipe import SELF, Recipe, lookahead_info
 from trash_agents.training.rollout import Samples, SelfPlay
 from trash_agents.training.soap import Soap

@@ -13,9 +13,9 @@ import torch
 from numba.core.event import install_timer
 
 from trash_agents.evaluation.plan import default_luck_free_matches
-from trash_agents.loading import load, policy_path
 from trash_agents.network.players import policy_of
 from trash_agents.network.policy_file import PolicyFile
+from trash_agents.players.loading import load, policy_path
 from trash_agents.training.board import Board
 from trash_agents.training.notices import give_notices
 from trash_agents.training.opponents import digests, identity, opponents_of

@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from trash_agents.factories import source_files
-from trash_agents.loading import FACTORY, policy_path
 from trash_agents.network.policy_file import MAX_POLICY_BYTES, PolicyFile
+from trash_agents.players.factories import source_files
+from trash_agents.players.loading import FACTORY, policy_path
 from trash_agents.training.recipe import SELF, Recipe
 from trash_env.errors import InputError
 from trash_env.support.files import read_bytes

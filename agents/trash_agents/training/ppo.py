@@ -9,10 +9,10 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
-from trash_agents.conversion.sb3_weights import actor_weights
-from trash_agents.loading import load
 from trash_agents.network.players import NetworkPolicy, policy_of
 from trash_agents.network.policy_file import PolicyFile
+from trash_agents.players.loading import load
+from trash_agents.players.sb3_weights import actor_weights
 from trash_agents.sb3 import RankPolicy, VecEnv
 from trash_agents.sb3.vec_env import learners_of
 from trash_agents.training.recipe import SELF, Recipe, ppo_info

@@ -15,8 +15,13 @@ from typing import Any
 
 import tomli_w
 
-from trash_agents.loading import POLICY_IN_RUN
-from trash_agents.network.policy_file import CHECKSUM_KEY, METADATA_KEY, read_tensors, write_tensors
+from trash_agents.network.policy_file import (
+    CHECKSUM_KEY,
+    METADATA_KEY,
+    POLICY_IN_RUN,
+    read_tensors,
+    write_tensors,
+)
 from trash_env.errors import InputError
 from trash_env.support.files import (
     PATIENCE_SECONDS,

@@ -14,7 +14,7 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from trash_agents.sweeps.trials import Files, Trial, run_trial
+from trash_agents.training.sweeps.trials import Files, Trial, run_trial
 from trash_env.errors import InputError
 
 _POLL_SECONDS = 0.2

@@ -6,8 +6,8 @@ from typing import Any
 
 import torch
 
-from trash_agents.conversion.spaces import Inputs
 from trash_agents.network.policy_file import DEFAULT_ACTIVATIONS, PolicyFile, PolicyInfo
+from trash_agents.players.spaces import Inputs
 from trash_env.errors import InputError
 from trash_env.rules import Rules
 from trash_env.support.arrays import Floats

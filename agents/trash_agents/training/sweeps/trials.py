@@ -13,7 +13,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
-from trash_agents.loading import FACTORY, load
+from trash_agents.players.loading import FACTORY, load
 from trash_agents.training.launch import Plan, run_plan
 from trash_agents.training.notices import give_notices, ignored_settings
 from trash_agents.training.opponents import Digests, digests, opponents_of

@@ -4,10 +4,12 @@ import contextlib
 import functools
 import hashlib
 from pathlib import Path
+from typing import NamedTuple
 
 from trash_agents.solver.deals import depends_on_score, solve_deals
 from trash_agents.solver.positions import RIVAL
-from trash_agents.solver.styles import BEST, Style, Styles, checked_styles
+from trash_agents.solver.scope import is_solved
+from trash_agents.solver.styles import BEST, RANDOM_WILDS, Style, Styles, checked_styles
 from trash_env.errors import InputError
 from trash_env.rules import Rules
 from trash_env.support.files import read_json, write_atomically
@@ -50,3 +52,25 @@ def counter_against_overlooker(rules: Rules, overlooks: float) -> float:
 def _alternating_share(rules: Rules, styles: Styles) -> float:
     """An empty stock counts as a toss-up, without the bounds that `solve` also works out."""
     return float(solve_deals(rules, styles, [0.5]).values[0, :, rules.layout, rules.layout].mean())
+
+
+class Ceiling(NamedTuple):
+    """The most that anyone can win against a bot, the seats alternating."""
+
+    against: str
+    win_rate: float
+
+    def __str__(self) -> str:
+        if self.against == RANDOM_WILDS:
+            return f"Perfect play wins {self.win_rate:.2%} against a greedy that places its wilds at random."
+        return f"The ceiling is {self.win_rate:.3%}: even perfect play wins no more against {self.against}."
+
+
+@functools.lru_cache(maxsize=32)
+def ceiling_against(bot: str | None, rules: Rules) -> Ceiling | None:
+    """Known against greedy and counter where the game is solved. Takes about a second the first time."""
+    if bot not in ("greedy", "counter") or rules.players != 2 or not is_solved(rules):
+        return None
+    locks_lowest = bot == "greedy" and rules.locked_wilds and rules.wild_ranks
+    against = RANDOM_WILDS if locks_lowest else bot
+    return Ceiling(against, ceiling(against, rules))

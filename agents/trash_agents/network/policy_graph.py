@@ -4,15 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trash_agents.export.graph import Graph, Node
-from trash_agents.export.graph_features import graph_features, graph_score
-from trash_agents.export.graph_ranks import graph_inputs, graph_ranks
-from trash_agents.export.graph_values import graph_turns_left, graph_winning_chance
 from trash_agents.network.features import FeatureSpec
-from trash_agents.network.models import LookaheadNetwork, Mlp
+from trash_agents.network.graph import Graph, Node
+from trash_agents.network.graph_features import graph_features, graph_inputs, graph_ranks, graph_score
+from trash_agents.network.graph_values import graph_turns_left, graph_winning_chance
+from trash_agents.network.models import LookaheadNetwork, Mlp, RankNetwork
 from trash_agents.network.players import LookaheadPolicy
 from trash_agents.network.policy_file import PolicyFile, PolicyInfo
-from trash_agents.network.rank_network import RankNetwork
 from trash_agents.network.values import NetworkValues
 from trash_env.indexes import AT_TOP
 

@@ -6,8 +6,8 @@ import numpy as np
 import onnx
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from trash_agents.export.graph import INPUT, Step
-from trash_agents.export.policy_graph import PolicyGraph
+from trash_agents.network.graph import INPUT, Step
+from trash_agents.network.policy_graph import PolicyGraph
 from trash_env.core.observation import observation_size
 from trash_env.indexes import N_ACTIONS
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from trash_agents.evaluation import evaluate
-from trash_agents.loading import load, rules_of
+from trash_agents.players.loading import load, rules_of
 from trash_agents.solver import counter_against_overlooker, is_solved
 from trash_env.errors import InputError
 from trash_env.policy import Policy

@@ -6,16 +6,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from trash_agents.calibration import calibrate_levels
-from trash_agents.conversion.sb3_zip import is_zip, read_sb3_zip
-from trash_agents.export import javascript
-from trash_agents.export.checks import NO_VALUES, Check
-from trash_agents.export.policy_graph import PolicyGraph, policy_graph
+from trash_agents.evaluation.calibration import calibrate_levels
+from trash_agents.exporters import javascript
+from trash_agents.exporters.checks import NO_VALUES, Check
 from trash_agents.extras import require
-from trash_agents.loading import NAMES, is_model, is_onnx, mention_other_rules, policy_path, rules_of
 from trash_agents.network.players import LookaheadPolicy, MlpPolicy, RanksPolicy, policy_of
-from trash_agents.network.policy_file import PolicyFile
+from trash_agents.network.policy_file import PolicyFile, is_onnx
+from trash_agents.network.policy_graph import PolicyGraph, policy_graph
 from trash_agents.network.shipped import hard_file, mention_stand_in
+from trash_agents.players.loading import NAMES, is_model, mention_other_rules, policy_path, rules_of
+from trash_agents.players.sb3_zip import is_zip, read_sb3_zip
 from trash_env.encoding import ENCODINGS
 from trash_env.errors import InputError
 from trash_env.policy import has_act, is_built_in
@@ -54,8 +54,8 @@ def export(
     if levels and suffix != ".mjs":
         raise InputError(f"{out}: only a .mjs file holds levels. In Python, give `load` an `overlooks`.")
     if is_model(source):
-        from trash_agents.conversion.live import live_player
-        from trash_agents.export.models import converted, write_traced
+        from trash_agents.exporters.models import converted, write_traced
+        from trash_agents.players.live import live_player
 
         live = live_player(source, _rules_to_play(source, rules, options), encoding, scaled_rewards_only)
         mention_other_rules(type(source).__name__, live.info.training_rules, live.rules)
@@ -143,7 +143,7 @@ def _file_name(rules: RulesLike | None) -> str | None:
 def _write_onnx(file: PolicyFile, policy: PolicyGraph, target: Path) -> list[Path]:
     """Check the model in onnxruntime against its source, then write it and its test vectors."""
     require("onnx", "Exporting to ONNX")
-    from trash_agents.export.onnx_model import onnx_bytes
+    from trash_agents.exporters.onnx_model import onnx_bytes
     from trash_agents.network.onnx_player import OnnxPolicy
 
     check, exported = (

@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 import torch
 
-from trash_agents.conversion.live import ModelPlayer, ModulePlayer, evaluating
-from trash_agents.export.checks import NO_VALUES, Check
-from trash_agents.export.graph import Graph
-from trash_agents.export.graph_ranks import graph_inputs
-from trash_agents.export.policy_graph import PolicyGraph, policy_graph
+from trash_agents.exporters.checks import NO_VALUES, Check
 from trash_agents.extras import require
-from trash_agents.loading import is_onnx
+from trash_agents.network.graph import Graph
+from trash_agents.network.graph_features import graph_inputs
 from trash_agents.network.players import policy_of
-from trash_agents.network.policy_file import MAX_POLICY_BYTES, PolicyFile
+from trash_agents.network.policy_file import MAX_POLICY_BYTES, PolicyFile, is_onnx
+from trash_agents.network.policy_graph import PolicyGraph, policy_graph
+from trash_agents.players.live import ModelPlayer, ModulePlayer, evaluating
 from trash_env.errors import InputError
 from trash_env.policy import has_act
 from trash_env.support.file_sets import write_together
@@ -46,7 +45,7 @@ def converted(model: Any, player: ModulePlayer, target: Path) -> PolicyFile | No
 def write_traced(model: Any, player: ModulePlayer, target: Path) -> list[Path]:
     """Our encoding, then the module, then the mask, checked in onnxruntime; and the test vectors."""
     require("onnx", "Exporting to ONNX")
-    from trash_agents.export.onnx_model import onnx_bytes
+    from trash_agents.exporters.onnx_model import onnx_bytes
     from trash_agents.network.onnx_player import OnnxPolicy
 
     graph, info = Graph(), player.info
@@ -89,7 +88,7 @@ def _require_its_moves(model: Any, player: ModulePlayer, check: Check, target: P
 
 
 def _traced(player: ModulePlayer, check: Check, target: Path) -> bytes:
-    from trash_agents.export.onnx_model import OPSET, TRACED_INPUTS, TRACED_OUTPUT
+    from trash_agents.exporters.onnx_model import OPSET, TRACED_INPUTS, TRACED_OUTPUT
 
     if sum(each.nbytes for each in player.module.state_dict().values()) > MAX_POLICY_BYTES:
         raise InputError(f"{target} was not written: the limit is {MAX_POLICY_BYTES // 10**6} MB of weights.")

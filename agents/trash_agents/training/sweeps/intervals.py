@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from trash_agents.evaluation.tally import student_t95
-from trash_agents.sweeps.trials import Result
 from trash_agents.training.scoring import Score
+from trash_agents.training.sweeps.trials import Result
 
 
 class Difference(NamedTuple):

@@ -7,11 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from trash_agents.export.deal_chances import is_tabled
-from trash_agents.export.policy_graph import PolicyGraph
-from trash_agents.export.samples import sample_positions
+from trash_agents.network.graph_values import is_tabled
 from trash_agents.network.players import NetworkPolicy
+from trash_agents.network.policy_graph import PolicyGraph
+from trash_env.batch import Batch, batch_states
 from trash_env.errors import InputError
+from trash_env.indexes import AT_PHASE, AT_RESTOCK, AT_SEATS, AT_WINNER
+from trash_env.position import position_of
+from trash_env.rules import RulesLike
+from trash_env.support.arrays import Int8s
 from trash_env.support.versions import VECTORS
 
 VECTORS_FORMAT = "trash-env vectors"
@@ -94,3 +98,26 @@ class Check:
         assert self._policy.values is not None
         exported = outputs["winning_chance"] if self._rules.players > 1 else -outputs["turns_left"]
         return np.abs(exported - self._policy.values.values(self.observations)[:, 0])
+
+
+def sample_positions(rules: RulesLike, count: int, seed: int) -> list[tuple[dict[str, Any], Int8s, Int8s]]:
+    """Positions from random play, each with the observation and mask that the engine gave for it.
+
+    Rare kinds of decision are favoured, so that a small sample tests another program well.
+    """
+    batch, generator = Batch(max(count, 64), rules, seed), np.random.default_rng(seed)
+    step, found = batch.reset(), []
+    # Half of the games never take a discard, which is how stocks run out.
+    weights = np.ones(step.action_mask.shape)
+    weights[::2, 1] = 0
+    for _ in range(300):
+        step = batch.step((step.action_mask * weights * (1 + generator.random(weights.shape))).argmax(axis=1))
+        games = generator.choice(len(batch), max(count // 16, 16), replace=False)
+        found.append((batch_states(batch, games), step.observation[games], step.action_mask[games]))
+    states, observations, masks = map(np.concatenate, zip(*found, strict=True))
+    reshuffled = observations[:, AT_RESTOCK:AT_SEATS].any(axis=1)
+    traits = (observations[:, AT_PHASE], observations[:, AT_WINNER] == 0, ~reshuffled, masks.sum(axis=1) == 1)
+    _, kinds, sizes = np.unique(np.stack(traits, axis=1), axis=0, return_inverse=True, return_counts=True)
+    chances = 1 / (len(sizes) * sizes[kinds.ravel()])
+    chosen = generator.choice(len(states), count, replace=False, p=chances)
+    return [(position_of(states, batch.rules, row), observations[row], masks[row]) for row in chosen]

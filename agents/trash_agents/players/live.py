@@ -11,10 +11,10 @@ import torch
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
-from trash_agents.conversion.sb3_weights import FLATTEN, architecture_of, policy_file
-from trash_agents.conversion.spaces import AFTER_VEC_NORMALIZE, Inputs, rules_of_model
 from trash_agents.network.players import NetworkPolicy
 from trash_agents.network.policy_file import PolicyFile, PolicyInfo
+from trash_agents.players.sb3_weights import FLATTEN, architecture_of, policy_file
+from trash_agents.players.spaces import AFTER_VEC_NORMALIZE, Inputs, rules_of_model
 from trash_env.batch import Batch
 from trash_env.encoding import ENCODINGS
 from trash_env.errors import InputError

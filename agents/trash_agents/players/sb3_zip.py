@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from trash_agents.conversion.pickles import array_in, named_globals
-from trash_agents.conversion.spaces import AFTER_VEC_NORMALIZE, RULES_ATTRIBUTE, Inputs, stored_rules
 from trash_agents.extras import require
 from trash_agents.network.policy_file import MAX_POLICY_BYTES, PolicyFile
+from trash_agents.players.pickles import array_in, named_globals
+from trash_agents.players.spaces import AFTER_VEC_NORMALIZE, RULES_ATTRIBUTE, Inputs, stored_rules
 from trash_env.errors import InputError
 from trash_env.indexes import N_ACTIONS
 from trash_env.rules import Rules
@@ -51,7 +51,7 @@ def read_sb3_zip(path: Path, rules: Rules, *, scaled_rewards_only: bool = False)
     require("train", "Reading a MaskablePPO zip")
     import torch
 
-    from trash_agents.conversion.sb3_weights import FLATTEN, architecture_of, policy_file
+    from trash_agents.players.sb3_weights import FLATTEN, architecture_of, policy_file
 
     with _opened(path) as (archive, data):
         architecture = architecture_of(_only_class(data["policy_class"]))

@@ -8,15 +8,14 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
-from trash_agents.bots import BOTS, Bot
-from trash_agents.conversion.sb3_zip import is_zip, read_sb3_zip, rules_in_zip
-from trash_agents.conversion.spaces import rules_of_model
+from trash_agents.bots import BOTS, Bot, overlooking
 from trash_agents.extras import require
-from trash_agents.factories import import_beside, let_other_processes_unpickle
 from trash_agents.network.players import policy_of
-from trash_agents.network.policy_file import PolicyFile
+from trash_agents.network.policy_file import POLICY_IN_RUN, PolicyFile, is_onnx, policy_in
 from trash_agents.network.shipped import hard_file, mention_stand_in
-from trash_agents.overlooking import overlooking
+from trash_agents.players.factories import import_beside, let_other_processes_unpickle
+from trash_agents.players.sb3_zip import is_zip, read_sb3_zip, rules_in_zip
+from trash_agents.players.spaces import rules_of_model
 from trash_env.errors import InputError
 from trash_env.policy import Policy, checked_policy, has_act
 from trash_env.rules import Rules, RulesLike, make_rules
@@ -32,7 +31,6 @@ if TYPE_CHECKING:
 Player: TypeAlias = "Policy | PathLike | BaseAlgorithm | Module"
 
 NAMES = (*BOTS, "solver", "hard")
-POLICY_IN_RUN = "policy.safetensors"
 
 FACTORY = re.compile(r"([^\W\d][\w.]+):([^\W\d][\w.]*)")
 
@@ -75,7 +73,7 @@ def is_model(player: object) -> bool:
 def _from_object(player: Any, rules: Rules) -> Policy:
     if has_act(player):
         return checked_policy(player, rules)
-    from trash_agents.conversion.live import live_player
+    from trash_agents.players.live import live_player
 
     live = live_player(player, rules)
     mention_other_rules(type(player).__name__, live.info.training_rules, rules)
@@ -114,13 +112,7 @@ def policy_path(player: PathLike) -> Path | None:
         return zipped
     if not names_a_file(player, NAMES) or (FACTORY.fullmatch(str(player)) and not os.path.lexists(path)):
         return None
-    if not os.path.isdir(path):  # noqa: PTH112 (pathlib's version raises on a long name)
-        return path
-    if not is_file(path / POLICY_IN_RUN):
-        raise InputError(
-            f"{player}: this folder has no {POLICY_IN_RUN}. Name one that `trash-env train` made."
-        )
-    return path / POLICY_IN_RUN
+    return policy_in(player)
 
 
 def _is_name(player: PathLike) -> bool:
@@ -133,10 +125,6 @@ def recorded_rules(player: PathLike) -> Rules | None:
     if path is not None and is_zip(path):
         return rules_in_zip(path)
     return None if path is None else _open(path).info.rules
-
-
-def is_onnx(path: Path) -> bool:
-    return path.suffix.lower() == ".onnx"
 
 
 def _open(path: Path) -> "PolicyFile | OnnxPolicy":

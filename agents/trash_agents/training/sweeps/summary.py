@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from trash_agents.solver import ceiling
-from trash_agents.sweeps.intervals import Difference, difference, has_own_deals, over_seeds
-from trash_agents.sweeps.trials import Result, Trial
 from trash_agents.training.plots import Curves, sweep_curves, sweep_plot
 from trash_agents.training.recipe import read_recipe
 from trash_agents.training.run_folder import RunFolder, csv_bytes
 from trash_agents.training.scoring import Score, score_name
+from trash_agents.training.sweeps.intervals import Difference, difference, has_own_deals, over_seeds
+from trash_agents.training.sweeps.trials import Result, Trial
 from trash_env.errors import InputError
 from trash_env.rules import Rules
 from trash_env.support.files import MAX_TEXT_BYTES, decode, read_bytes

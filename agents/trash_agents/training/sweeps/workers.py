@@ -6,8 +6,8 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from trash_agents.extras import require
-from trash_agents.sweeps.isolation import run_in_own_process
-from trash_agents.sweeps.trials import Files, Trial
+from trash_agents.training.sweeps.isolation import run_in_own_process
+from trash_agents.training.sweeps.trials import Files, Trial
 from trash_env.errors import InputError
 
 Finished = tuple[Trial, Files | BaseException]

@@ -13,10 +13,9 @@ from typing import Any
 
 import numpy as np
 
-from trash_agents import reasons
-from trash_agents.advice import APPROXIMATE, MOVES
-from trash_agents.export.graph import INPUT
-from trash_agents.export.policy_graph import PolicyGraph
+from trash_agents.advice import APPROXIMATE, CARD_WORDS, MOVES, SENTENCES
+from trash_agents.network.graph import INPUT
+from trash_agents.network.policy_graph import PolicyGraph
 from trash_env import cards, indexes
 from trash_env.core.observation import observation_size
 from trash_env.formats import position_file
@@ -51,8 +50,8 @@ def module_bytes(
         "POSITION_KEYS": list(position_file.Position.model_fields),
         "MAX_SLOTS": MAX_SLOTS,
         "BURIED_WEIGHT": BURIED_WEIGHT,
-        "CARD_WORDS": reasons.CARD_WORDS,
-        "SENTENCES": reasons.SENTENCES,
+        "CARD_WORDS": CARD_WORDS,
+        "SENTENCES": SENTENCES,
         "MOVES": MOVES,
         "APPROXIMATE": APPROXIMATE,
         "PRESETS": {name: _options(make_rules(name, players=rules.players)) for name in PRESETS},

@@ -6,9 +6,8 @@ import os
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trash_agents.loading import is_onnx, policy_path
 from trash_agents.network.players import LookaheadPolicy
-from trash_agents.network.policy_file import PolicyFile
+from trash_agents.network.policy_file import PolicyFile, is_onnx, policy_in
 from trash_agents.network.shipped import hard_file
 from trash_agents.network.values import NetworkValues
 from trash_agents.solver import ExactValues, is_solved
@@ -146,10 +145,10 @@ def _named_oracle(rules: Rules, name: PathLike) -> Oracle:
 
 def _file_with_values(policy: PathLike) -> PolicyFile | None:
     """None stands for `hard`."""
-    path = policy_path(policy)
-    if path is None:
+    if not names_a_file(policy, ["hard"]):
         choose(policy, ["hard"], "policy with values")
         return None
+    path = policy_in(policy)
     file = None if is_onnx(path) else PolicyFile.read(path)
     if file is None or file.info.architecture != "lookahead":
         raise InputError(
