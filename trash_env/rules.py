@@ -89,9 +89,20 @@ class Rules(Settings):
     next_first: Literal["winner", "loser", "rotate"] = "winner"
     """Who starts the next round: "winner", "loser" or "rotate"."""
 
+    _packs_follow: str | None = None
+    """The preset whose packs these rules have, unless a number was chosen."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Rules) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(vars(self).values()))
+
     @model_validator(mode="after")
     def _refuse_rounds_that_can_lock(self) -> Self:
-        if 4 * self.decks <= self.players:
+        # With a wild that fits anywhere, the usable cards outnumber the slots that could hide them.
+        wilds_fit_anywhere = bool(self.wild_ranks) and not (self.locked_wilds or self.ace_finish)
+        if 4 * self.decks + wilds_fit_anywhere <= self.players:
             raise InputError(
                 f"With {self.players} players and decks={self.decks} a round can lock for ever, because "
                 f"every copy of a rank can be out of reach. Set decks to {self.players // 4 + 1} or more."
@@ -108,7 +119,7 @@ class Rules(Settings):
 
     @model_serializer(mode="wrap")
     def _leave_out_unset(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        """TOML has no None, and a file that does not use a newer option stays readable by release 1."""
+        """TOML has no None."""
         return {key: value for key, value in dump(self).items() if value is not None}
 
     @property
@@ -162,9 +173,11 @@ def make_rules(rules: RulesLike = "classic", **options: Any) -> Rules:
     if isinstance(rules, Rules):
         if not options:
             return rules
-        # Through the preset, so that packs which were the usual ones follow a change of players.
-        preset, changes = rules.as_preset()
-        return _from_options({"preset": preset} | changes, options)
+        given = rules.model_dump()
+        if rules._packs_follow:
+            given["preset"] = rules._packs_follow
+            del given["decks"]
+        return _from_options(given, options)
     if isinstance(rules, Mapping):
         return _from_options(rules, options)
     if not isinstance(rules, str | os.PathLike):
@@ -185,7 +198,12 @@ def rules_from_data(rules: object, usual_players: int = 2) -> Rules:
     if not isinstance(rules, str | Mapping):
         raise InputError("expected a preset's name or a dict of options.")
     given = named({"preset": rules} if isinstance(rules, str) else rules, _FILE_KEYS)
-    return _from_options({"players": usual_players} | given, {})
+    found = _from_options({"players": usual_players} | given, {})
+    if given.keys() >= found.model_dump().keys():
+        # Stored rules list every option, so the usual number of packs was nobody's choice.
+        preset, changes = found.as_preset()
+        found._packs_follow = None if "decks" in changes else preset
+    return found
 
 
 def assignments(options: Mapping[str, Any]) -> list[str]:
@@ -202,4 +220,6 @@ def _from_options(given: Mapping[str, Any], options: dict[str, Any]) -> Rules:
     preset = choose(chosen.pop("preset", "classic"), PRESETS, "preset")
     players = count_between(chosen.get("players", 2), 1, MAX_PLAYERS, "players")
     decks = min((players + 1) // 2, 2 if preset == "family" else MAX_DECKS)
-    return Rules.parse({"decks": decks} | PRESETS[preset] | chosen)
+    rules = Rules.parse({"decks": decks} | PRESETS[preset] | chosen)
+    rules._packs_follow = None if "decks" in chosen else preset
+    return rules

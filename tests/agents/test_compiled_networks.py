@@ -32,6 +32,7 @@ FILES = {
     "score": lambda: untrained(make_rules(players=3, rounds_to_win=4), "lookahead", (9,), sees_score=True),
     "mlp": lambda: untrained(make_rules(), "mlp", (70, 9, 64)),
     "mlp-tanh": lambda: untrained(make_rules(players=6), "mlp", (33, 200), "tanh"),
+    "mlp-mixed": lambda: untrained(make_rules(), "mlp", (20, 7), ("tanh", "relu")),
     "linear": lambda: untrained(make_rules(), "mlp", ()),
 }
 
@@ -40,7 +41,7 @@ def by_definition(file, observations):
     """The logits, and the outlooks if there are any."""
     rules, weights = file.info.rules, {name: tensor.astype(float) for name, tensor in file.weights.items()}
     if file.info.architecture == "mlp":
-        return Mlp(NumpyOps(), weights).logits(observations.astype(float), file.info.activation), None
+        return Mlp(NumpyOps(), weights).logits(observations.astype(float), file.info.activations), None
     spec, network = FeatureSpec.of(rules, rules), LookaheadNetwork(NumpyOps(), weights, rules)
     seats, slots = seat_features(observations, spec).astype(float), slot_features(observations, spec)
     trunk = network.trunk(seats)

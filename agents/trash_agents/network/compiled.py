@@ -34,9 +34,9 @@ _CONTEXT_OF_SCORE = 12
 
 
 class CompiledMlp:
-    def __init__(self, weights: Weights, activation: str) -> None:
+    def __init__(self, weights: Weights, activations: tuple[str, ...]) -> None:
         self._layers = [_layer(weights, f"layer{index}") for index in range(len(weights) // 2)]
-        self._tanh = activation == "tanh"
+        self._activations = (*activations, "")
 
     def logits(self, observations: Int8s | Floats) -> Floats:
         logits = np.empty((len(observations), N_ACTIONS), np.float32)
@@ -44,11 +44,10 @@ class CompiledMlp:
             part = observations[start : start + _MLP_ROWS]
             units = np.zeros((padded(len(part), TILE), 1, padded(part.shape[1])), np.float32)
             units[: len(part), 0, : part.shape[1]] = part
-            for layer in self._layers:
+            for layer, activation in zip(self._layers, self._activations, strict=True):
                 inputs, units = units, np.zeros((len(units), 1, padded(layer.shape[1])), np.float32)
-                hidden = layer is not self._layers[-1]
-                dense(inputs, layer, _UNSHARED, RELU if hidden and not self._tanh else LINEAR, 1, units)
-                if hidden and self._tanh:
+                dense(inputs, layer, _UNSHARED, RELU if activation == "relu" else LINEAR, 1, units)
+                if activation == "tanh":
                     np.tanh(units, out=units)
             logits[start : start + _MLP_ROWS] = units[: len(part), 0, :N_ACTIONS]
         return logits

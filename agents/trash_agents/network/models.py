@@ -1,5 +1,6 @@
 """The architectures: a plain MLP, the lookahead network and the rank network."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 from trash_agents.network.features import HAS_WON, FeatureSpec
@@ -21,11 +22,10 @@ class Mlp(Layers):
         widths = (inputs, *hidden, N_ACTIONS)
         return layer_shapes({f"layer{index}": size for index, size in enumerate(pairwise(widths))})
 
-    def logits(self, observations: Tensor, activation: str) -> Tensor:
-        last = len(self.weights) // 2 - 1
-        for index in range(last):
+    def logits(self, observations: Tensor, activations: Sequence[str]) -> Tensor:
+        for index, activation in enumerate(activations):
             observations = self.ops.apply(activation, self.linear(f"layer{index}", observations))
-        return self.linear(f"layer{last}", observations)
+        return self.linear(f"layer{len(activations)}", observations)
 
 
 class LookaheadNetwork(Layers):

@@ -38,7 +38,7 @@ class MlpPolicy(NetworkPolicy):
     def __init__(self, file: PolicyFile, rules: Rules) -> None:
         super().__init__(rules)
         self.file = file
-        self._network = CompiledMlp(file.weights, file.info.activation)
+        self._network = CompiledMlp(file.weights, file.info.activations)
 
     def logits(self, observations: Int8s, masks: Int8s) -> Floats:
         return self._network.logits(observations)
@@ -68,9 +68,9 @@ class RanksPolicy(NetworkPolicy):
         self.file, info = file, file.info
         self._encoding = info.ranks(rules)
         self._network = (
-            CompiledMlp(file.weights, info.activation).logits
+            CompiledMlp(file.weights, info.activations).logits
             if info.architecture == "mlp"
-            else CompiledRanks(file.weights, self._encoding, info.activation)
+            else CompiledRanks(file.weights, self._encoding, info.activations[0])
         )
 
     def logits(self, observations: Int8s, masks: Int8s) -> Floats:

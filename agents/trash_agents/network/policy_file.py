@@ -1,7 +1,6 @@
 """The policy file: safetensors, with one JSON entry that says what the tensors are."""
 
 import json
-import logging
 import os
 import zlib
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import safetensors.numpy
-from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
+from pydantic import Field, model_validator
 from safetensors import SafetensorError
 
 from trash_agents.network.features import FeatureSpec
@@ -21,7 +20,15 @@ from trash_env.errors import InputError
 from trash_env.formats.record import InlineRules
 from trash_env.rules import Rules
 from trash_env.support.arrays import Floats
-from trash_env.support.files import PathLike, is_file, parse_json, read_bytes, user_path, write_atomically
+from trash_env.support.files import (
+    MAX_FILE_BYTES,
+    PathLike,
+    is_file,
+    parse_json,
+    read_bytes,
+    user_path,
+    write_atomically,
+)
 from trash_env.support.settings import Count, Settings
 from trash_env.support.versions import OBSERVATION_VERSION, POLICY
 
@@ -29,10 +36,11 @@ POLICY_FORMAT = "trash-env policy"
 POLICY_IN_RUN = "policy.safetensors"
 METADATA_KEY = "trash_env"
 CHECKSUM_KEY = "trash_env_crc32"
-MAX_POLICY_BYTES = 600_000_000
+MAX_POLICY_BYTES = MAX_FILE_BYTES
 MAX_WIDTH = 4096
 MAX_LAYERS = 8
-DEFAULT_ACTIVATIONS: dict[str, Literal["relu", "tanh"]] = {"mlp": "tanh", "rank": "relu"}
+Activation = Literal["relu", "tanh"]
+DEFAULT_ACTIVATIONS: dict[str, Activation] = {"mlp": "tanh", "rank": "relu"}
 """Of MaskablePPO's MlpPolicy, and of RankPolicy."""
 
 Width = Annotated[Count, Field(ge=1, le=MAX_WIDTH)]
@@ -53,7 +61,8 @@ class PolicyInfo(Settings):
     """What the network works on. The policy itself is always given raw observations."""
     hidden: Hidden
     """The layers of an MLP or a rank network, or the lookahead network's one width."""
-    activation: Literal["relu", "tanh"] = "relu"
+    activation: Activation | tuple[Activation, ...] = "relu"
+    """Of all hidden layers, or of each one of an MLP."""
     sees_score: bool = False
     """Whether a lookahead network's moves depend on the score of the match."""
     training: dict[str, Any] = Field(default_factory=dict)
@@ -65,6 +74,10 @@ class PolicyInfo(Settings):
             raise InputError("hidden: a lookahead network has one width.")
         if self.architecture == "rank" and not self.hidden:
             raise InputError("hidden: a rank network needs a width.")
+        if isinstance(self.activation, tuple) and (
+            self.architecture != "mlp" or len(self.activation) != len(self.hidden)
+        ):
+            raise InputError("activation: only an MLP takes a list, with one for each hidden layer.")
         if (self.architecture, self.encoding) in (("lookahead", "ranks"), ("rank", "raw")):
             raise InputError(f"encoding: a {self.architecture} network cannot work on {self.encoding!r}.")
         return self
@@ -75,10 +88,10 @@ class PolicyInfo(Settings):
             raise InputError("trained_on: a policy plays the number of players that it was trained on.")
         return self
 
-    @model_serializer(mode="wrap")
-    def _leave_out_unset(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        """A file that needs no newer key stays readable by release 1."""
-        return POLICY.oldest_form(dump(self))
+    @property
+    def activations(self) -> tuple[str, ...]:
+        """One for each hidden layer."""
+        return (self.activation,) * len(self.hidden) if isinstance(self.activation, str) else self.activation
 
     @property
     def training_rules(self) -> Rules:
@@ -103,7 +116,8 @@ class PolicyInfo(Settings):
         return cls.parse(data, source)
 
     def to_metadata(self) -> dict[str, str]:
-        return {METADATA_KEY: self.model_dump_json()}
+        shared = self.model_copy(update={"training": _without_paths(self.training)})
+        return {METADATA_KEY: shared.model_dump_json()}
 
     def ranks(self, rules: Rules) -> RankEncoding:
         """The `ranks` encoding of a game under `rules`, as wide as the one that it was trained on."""
@@ -120,6 +134,15 @@ class PolicyInfo(Settings):
             return Mlp.shapes(inputs, self.hidden)
         spec = FeatureSpec.of(self.rules, self.training_rules)
         return LookaheadNetwork.shapes(spec, self.hidden[0], self.sees_score)
+
+
+def _without_paths(notes: Any) -> Any:
+    """A policy is passed on to others, and the folders of whoever trained it are not."""
+    if isinstance(notes, dict):
+        return {key: _without_paths(each) for key, each in notes.items()}
+    if isinstance(notes, list | tuple):
+        return [_without_paths(each) for each in notes]
+    return "a file" if isinstance(notes, str) and {"/", "\\"} & set(notes) else notes
 
 
 @dataclass(frozen=True)
@@ -179,9 +202,11 @@ def write_tensors(path: PathLike, tensors: dict[str, Any], metadata: dict[str, s
     write_atomically(path, len(text).to_bytes(8, "little") + text + body)
 
 
-def read_tensors(path: PathLike, what: str) -> tuple[dict[str, Any], dict[str, str]]:
+def read_tensors(
+    path: PathLike, what: str, limit: int = MAX_POLICY_BYTES
+) -> tuple[dict[str, Any], dict[str, str]]:
     """The tensors and the metadata of a safetensors file."""
-    data = read_bytes(path, MAX_POLICY_BYTES)
+    data = read_bytes(path, limit)
     if data.startswith(b"PK\x03\x04"):
         raise InputError(
             f"{path}: a zip, not a {what} file. Convert a MaskablePPO zip with `trash-env export`."
@@ -197,10 +222,7 @@ def read_tensors(path: PathLike, what: str) -> tuple[dict[str, Any], dict[str, s
     header, body = _header_and_body(data)
     metadata = header.get("__metadata__") or {}
     if CHECKSUM_KEY in metadata and metadata[CHECKSUM_KEY] != str(zlib.crc32(body)):
-        # Zeros are what a crash leaves. Other changes are more likely a user's own edit.
-        if bytes(16) in body.tobytes():
-            raise InputError(f"{path}: the {what} is damaged: its checksum is wrong. Copy or make it again.")
-        logging.getLogger(__name__).warning("%r was edited or damaged: its checksum is wrong.", str(path))
+        raise InputError(f"{path}: the {what} is damaged: its checksum is wrong. Copy or make it again.")
     return tensors, metadata
 
 

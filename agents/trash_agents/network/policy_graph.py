@@ -47,11 +47,11 @@ def graph_logits(observations: Node, file: PolicyFile) -> Node:
     graph, info = observations.graph, file.info
     if info.architecture == "mlp":
         inputs = graph_inputs(observations, info.ranks(info.rules) if info.encoding == "ranks" else None)
-        return Mlp(graph, file.weights).logits(inputs, info.activation)
+        return Mlp(graph, file.weights).logits(inputs, info.activations)
     if info.architecture == "rank":
         ranks = RankNetwork(graph, file.weights, info.rules.players)
         blocks, rest = graph_ranks(observations, info.ranks(info.rules))
-        return ranks.logits(blocks, ranks.summary(blocks, rest), info.activation)
+        return ranks.logits(blocks, ranks.summary(blocks, rest), info.activations[0])
     network = LookaheadNetwork(graph, file.weights, info.rules)
     spec = FeatureSpec.of(info.rules, info.training_rules)
     seats, slots = graph_features(observations, spec)
