@@ -1,4 +1,4 @@
-"""What release 1 offered and stored still works. The samples were made by release 1 and never change."""
+"""What users have stored still opens. The samples never change."""
 
 import json
 import shutil
@@ -48,7 +48,7 @@ def test_a_format_fills_in_added_keys_and_takes_them_out_again():
     kind = Format("sample", 1, added={"ppo.reward": "outcome", "games/extra": 1})
     old = {"steps": 5, "ppo": {"epochs": 2}}
     new = {"steps": 5, "ppo": {"epochs": 2, "reward": "outcome"}, "games/extra": 1}
-    assert (kind.migrate(old), kind.oldest_form(new)) == (new, old)
+    assert (kind.migrate(old), kind.without_added(new)) == (new, old)
     changed = new | {"games/extra": 3}
     assert kind.migrate(changed) == changed
-    assert kind.oldest_form(changed) == old | {"games/extra": 3}
+    assert kind.without_added(changed) == old | {"games/extra": 3}

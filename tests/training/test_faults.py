@@ -8,15 +8,15 @@ from pathlib import Path
 
 import pytest
 import safetensors.numpy
+import torch
 from networks import TINY, as_flags, random_policy
-from tables import SAMPLES
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import trash_agents
 from trash_agents.network.policy_file import PolicyFile, read_tensors
+from trash_agents.training import loop
 from trash_agents.training.launch import plan_run, run_plan
-from trash_agents.training.recipe import read_recipe
-from trash_agents.training.sizes import checkpoint_bytes
+from trash_agents.training.run_folder import RunFolder
 from trash_env import InputError, make_rules
 from trash_env.support.files import read_bytes, write_atomically
 
@@ -59,6 +59,7 @@ def test_a_file_that_is_briefly_held_is_replaced_and_read(tmp_path, monkeypatch,
     assert sum(waited) == pytest.approx(2, abs=0.1) and list(tmp_path.iterdir()) == [tmp_path / "mine"]
 
 
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
 def test_logs_and_plots_that_cannot_be_written_end_nothing(tmp_path, monkeypatch, caplog, waited):
     def break_the_log(done):
         if done == 0.5:
@@ -70,7 +71,7 @@ def test_logs_and_plots_that_cannot_be_written_end_nothing(tmp_path, monkeypatch
     run_plan(plan_run("classic", tmp_path, EVERY_UPDATE, False), break_the_log)
     assert PolicyFile.read(tmp_path / "policy.safetensors").info.training["steps"] == TINY["steps"]
     named = [Path(message.partition(":")[0]).name for message in caplog.messages]
-    assert named == ["metrics.csv", "tensorboard", "curve.png"] and sum(waited) < 5
+    assert sorted(named) == ["curve.png", "metrics.csv", "tensorboard"] and sum(waited) < 5
 
 
 def test_tensorboard_reads_the_log_of_a_resumed_run(tmp_path):
@@ -80,21 +81,24 @@ def test_tensorboard_reads_the_log_of_a_resumed_run(tmp_path):
     assert [event.step for event in log.Scalars("train/round_loss")] == [128, 256, 384, 512]
 
 
-def test_a_held_policy_is_saved_later_and_one_that_never_saves_ends_the_run(tmp_path, monkeypatch, waited):
+def test_held_files_are_saved_later_and_a_checkpoint_that_never_is_ends_the_run(
+    tmp_path, monkeypatch, waited
+):
     settings = TINY | {"checkpoint_seconds": 0}
     hold(monkeypatch, os, "replace", "policy.safetensors", 60)
+    hold(monkeypatch, os, "replace", "checkpoint.safetensors", 60)
     assert trash_agents.load(trash_agents.train("classic", tmp_path / "held", **settings))
     hold(monkeypatch, os, "replace", "checkpoint.safetensors", 10**6)
-    with pytest.raises(InputError, match=r"checkpoint\.safetensors: cannot be written"):
-        trash_agents.train("classic", tmp_path / "never", **settings | {"steps": 10**9})
+    with pytest.raises(InputError, match=r"checkpoint\.safetensors: cannot be written.*checkpoint is kept"):
+        trash_agents.train(out=tmp_path / "held", resume=True, steps=10**9)
+    assert RunFolder(tmp_path / "held").load_checkpoint()[1].updates == 6
 
 
 @pytest.mark.parametrize("settings", [{"width": 160}, {"trainer": "ppo", "hidden": [200, 200]}])
-def test_a_checkpoint_has_the_size_foreseen_and_any_zeroed_block_is_noticed(tmp_path, settings):
+def test_any_zeroed_block_of_a_checkpoint_is_noticed(tmp_path, settings):
     trash_agents.train("classic", tmp_path, **TINY | settings | {"steps": 128})
     path = tmp_path / "checkpoint.safetensors"
     whole = path.read_bytes()
-    assert 0.9 < len(whole) / checkpoint_bytes(read_recipe(tmp_path / "config.toml")) < 1
     for start in range(0, len(whole) - 512, len(whole) // 20):
         if any(whole[start : start + 512]):
             zero(path, start, 512)
@@ -103,24 +107,30 @@ def test_a_checkpoint_has_the_size_foreseen_and_any_zeroed_block_is_noticed(tmp_
             path.write_bytes(whole)
 
 
-def test_zeroed_weights_are_noticed_in_a_checkpoint_without_a_checksum(tmp_path):
-    path = shutil.copytree(SAMPLES / "run-lookahead", tmp_path / "run") / "checkpoint.safetensors"
-    weights = read_tensors(path, "checkpoint")[0]["parameters/round.seat.weight"]
-    zero(path, path.read_bytes().index(weights.tobytes()), 64)
-    with pytest.raises(InputError, match="block of zeros"):
-        trash_agents.train(out=path.parent, resume=True)
+def test_a_run_reads_a_checkpoint_that_is_larger_than_a_policy_may_be(tmp_path, monkeypatch):
+    trash_agents.train("classic", tmp_path, **TINY | {"steps": 128})
+    monkeypatch.setattr(
+        read_tensors, "__defaults__", ((tmp_path / "policy.safetensors").stat().st_size + 99,)
+    )
+    with pytest.raises(InputError, match="larger than the limit"):
+        read_tensors(tmp_path / "checkpoint.safetensors", "checkpoint")
+    trash_agents.train(out=tmp_path, resume=True, steps=256)
+    assert PolicyFile.read(tmp_path / "policy.safetensors").info.training["steps"] == 256
 
 
-def test_a_policy_with_zeros_is_refused_and_an_edited_one_opens(tmp_path, caplog):
+def test_running_out_of_memory_ends_in_words(tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "schedule", lambda *_: torch.empty(2**50))
+    with pytest.raises(InputError, match="Out of memory"):
+        trash_agents.train("classic", tmp_path, **TINY)
+
+
+def test_a_policy_with_zeros_is_refused(tmp_path):
     path = tmp_path / "policy.safetensors"
     random_policy(make_rules()).write(path)
-    tensors, metadata = read_tensors(path, "policy")
-    assert safetensors.numpy.load_file(path).keys() == tensors.keys()
+    assert safetensors.numpy.load_file(path).keys() == read_tensors(path, "policy")[0].keys()
     zero(path, path.stat().st_size - 600, 512)
     with pytest.raises(InputError, match="checksum"):
         trash_agents.load(path)
-    safetensors.numpy.save_file({name: 2 * tensor for name, tensor in tensors.items()}, path, metadata)
-    assert trash_agents.load(path) and "edited" in caplog.text
 
 
 def test_training_outlives_its_output(run, tmp_path, monkeypatch):

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from tables import PRESETS, SAMPLES
 
 from trash_agents import extras
-from trash_agents.training import sizes
 from trash_agents.training.launch import plan_run
 from trash_agents.training.recipe import Lookahead, Recipe, read_recipe, shipped_names
 from trash_env import InputError, make_rules
@@ -30,7 +29,8 @@ def test_a_messy_file_is_the_clean_one(tmp_path, encoding):
     [
         ("stepz = 5", "Did you mean 'steps'"),
         ("[ppo]\nepoch = 5", "ppo: .*Did you mean 'epochs'"),
-        ("[rules]\nplayers = 4\ndecks = 1", "rules: .*lock for ever"),
+        ("[rules]\nplayers = 4\ndecks = 1\nwilds = []", "rules: .*lock for ever"),
+        ("steps = 600.000", "600.000"),
         ("steps = 1.5", "steps: .*not a whole number"),
         ("[lookahead]\nwidth = 1e6", "lookahead.width: .*4096"),
         ("[lookahead]\nlearning_rate = nan", "learning_rate"),
@@ -155,7 +155,7 @@ EVERY_OPTION = tomli_w.dumps(make_rules().model_dump(mode="json"))
         ('trainer = "ppo"', {"mixed_layouts": True, "one_round": False}, "ppo.mixed_layouts is ignored"),
         ('opponents = "easy"', {"players": 1}, "opponents is ignored"),
         ("[progress]\npoints = 0", {"against": "easy"}, "progress.against is ignored"),
-        ("[lookahead]\nbatch_size = 5000", {}, "batch_size is cut to 4,096"),
+        ("[lookahead]\nbatch_size = 9000", {}, "batch_size is cut to 8,192"),
         ('opponents = "self,easy"', {"games": 1}, "Only the first 1"),
         ("[rules]\nlocked_wilds = false", {"preset": "locked"}, "locked_wilds override preset=locked"),
         (f'[rules]\npreset = "locked"\n{EVERY_OPTION}', {}, "locked_wilds override preset=locked"),
@@ -178,23 +178,63 @@ def test_shipped_recipes_and_those_of_runs_get_no_notice(tmp_path, caplog, confi
 
 
 @pytest.mark.parametrize("name", ["run-lookahead", "run-ppo"])
-def test_every_key_since_release_1_has_its_default_in_the_format(name):
+def test_every_key_that_a_stored_run_lacks_is_in_the_format(name):
     stored = SAMPLES / name / "config.toml"
-    assert RECIPE.oldest_form(read_recipe(stored).model_dump(mode="json")) == read_toml(stored)
+    assert read_recipe(stored).model_dump(mode="json") == RECIPE.migrate(read_toml(stored))
 
 
 @pytest.mark.parametrize(
-    ("recipe", "changes", "cause"),
+    "changes", [{"points": 0}, {"players": 1}, {"games": 4}, {"trainer": "ppo"}, {"rules": "school"}]
+)
+@pytest.mark.parametrize("config", ["locked", "ppo", "exploit", SAMPLES / "run-lookahead/config.toml"])
+def test_no_notice_is_about_a_setting_that_the_user_never_gave(config, changes):
+    notices = []
+    read_recipe(config, changes, notices)
+    assert not notices
+
+
+@pytest.mark.parametrize(
+    ("config", "section", "key", "value"),
     [
-        ("ppo", {"hidden": [4096, 4096]}, "cannot be read back.*ppo.hidden"),
-        ("ppo", {"hidden": [2048, 2048], "frozen_copies": 32}, "cannot be read back.*frozen_copies"),
-        ("classic", {"width": 4096}, "cannot be read back.*lookahead.width"),
-        ("ppo", {"games": 2**16, "horizon": 256, "batch_size": 2**24}, "needs at least .* GB"),
-        ("classic", {"games": 2**16, "batch_size": 2**20, "width": 1024}, "needs at least .* GB"),
+        ("locked", "rules", "layout", 2),
+        (SAMPLES / "run-lookahead/config.toml", "rules", "players", 5),
+        (SAMPLES / "run-lookahead/config.toml", "lookahead", "width", 8),
+        (SAMPLES / "run-ppo/config.toml", "ppo", "epochs", 3),
+        ("exploit", "progress", "checkpoint_seconds", 1),
     ],
 )
-def test_a_recipe_that_is_too_large_is_refused_at_once(tmp_path, monkeypatch, recipe, changes, cause):
-    assert sizes.machine_memory() > 10**8
-    monkeypatch.setattr(sizes, "machine_memory", lambda: 8e9)
-    with pytest.raises(InputError, match=cause):
-        plan_run(recipe, tmp_path / "run", changes, False)
+def test_a_part_of_a_section_changes_only_that_part(config, section, key, value):
+    recipe = read_recipe(config, {section.upper(): {key.title(): value}})
+    before, after = (each.model_dump()[section] for each in (read_recipe(config), recipe))
+    assert after == before | {key: value} | ({"decks": 3} if key == "players" else {})
+    assert recipe == read_recipe(config, {key: value})
+
+
+def test_the_shipped_recipes_train_with_the_defaults():
+    assert read_recipe("classic").lookahead == Recipe().lookahead
+    assert read_recipe("ppo") == Recipe(trainer="ppo", steps=1_200_000)
+
+
+@pytest.mark.parametrize(
+    ("config", "changes", "expected"),
+    [
+        ("classic", {}, {"optimiser": "soap", "learning_rate": 0.015}),
+        ("classic", {"optimiser": "Adam"}, {"learning_rate": 0.003}),
+        ("classic", {"width": 512}, {"optimiser": "adam", "learning_rate": 0.003}),
+        ("classic", {"optimiser": "adam", "learning_rate": 0.015}, {"learning_rate": 0.015}),
+        ("ppo", {}, {"policy": "rank", "encoding": "ranks", "gamma": 1}),
+        ("ppo", {"reward": "regret"}, {"gamma": 0}),
+        ("ppo", {"reward": "regret", "gamma": 1}, {"gamma": 1}),
+        ("ppo", {"encoding": "raw"}, {"policy": "mlp"}),
+        ("ppo", {"hidden": []}, {"policy": "mlp"}),
+        ("ppo", {"games": 41, "horizon": 25}, {"batch_size": 513}),
+    ],
+)
+def test_a_default_follows_the_settings_that_it_depends_on(config, changes, expected):
+    recipe = read_recipe(config, changes)
+    assert {key: getattr(getattr(recipe, recipe.trainer), key) for key in expected} == expected
+
+
+def test_a_commented_copy_with_another_trainers_section_gets_the_defaults(run, tmp_path):
+    (tmp_path / "mine.toml").write_text(run("recipe classic") + "[ppo]\nepochs = 3\n")
+    assert read_recipe("mine.toml", {"trainer": "ppo"}).ppo == read_recipe("ppo", {"epochs": 3}).ppo

@@ -3,21 +3,23 @@
 import csv
 import multiprocessing
 import random
-import shutil
+import shlex
 import signal
 import time
 
+import numpy as np
 import pytest
+import torch
 from networks import TINY, as_flags, same_weights
 from PIL import Image
-from tables import SAMPLES
 
 import trash_agents
 from trash_agents.network.policy_file import PolicyFile
 from trash_agents.training import loop
 from trash_agents.training.launch import plan_run, run_plan
+from trash_agents.training.recipe import read_recipe
 from trash_agents.training.run_folder import RunFolder
-from trash_env import InputError
+from trash_env import InputError, make_rules
 
 FLAGS = as_flags(TINY)
 
@@ -123,13 +125,36 @@ def test_bad_settings_leave_no_folder(run, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("config", [None, "classic"])
-@pytest.mark.parametrize("name", ["run-lookahead", "run-ppo"])
-def test_stored_runs_still_resume(tmp_path, name, config):
-    folder = shutil.copytree(SAMPLES / name, tmp_path / name)
-    updates = []
-    run_plan(plan_run(config, folder, {"steps": 128 * 8}, True), updates.append)
-    assert updates == [7 / 8, 1] and not same_weights(folder, SAMPLES / name)
+def test_a_resume_takes_edits_of_the_recipe_and_changes_only_what_it_is_given(run, tmp_path):
+    recipe = tmp_path / "mine.toml"
+    recipe.write_text('steps = 128\n[progress]\nagainst = "easy"\ncheckpoint_seconds = 2\n')
+    flags = as_flags({key: value for key, value in TINY.items() if key not in ("steps", "points")})
+    run(f"train mine.toml {flags} --brief")
+    recipe.write_text(recipe.read_text().replace("128", "256"))
+    assert "256 steps" in run("train mine.toml --resume --brief")
+    progress = read_recipe("runs/mine/config.toml").progress
+    assert (progress.points, progress.against, progress.checkpoint_seconds) == (0, "easy", 2)
+    (tmp_path / "runs/mine/curve.png").write_text("my own")
+    assert "not replaced" in run("train mine.toml --resume --set points=1", 2)
+    recipe.write_text(recipe.read_text() + "[lookahead]\nwidth = 8")
+    assert "other settings for lookahead" in run("train mine.toml --resume", 2)
+
+
+def test_the_suggested_commands_name_the_run_and_need_no_other_extra(run):
+    [export] = [line for line in run(f"train locked --out hard {FLAGS}").splitlines() if " export " in line]
+    source, _, target = shlex.split(export.partition(" export ")[2])
+    assert trash_agents.load(source).rules == make_rules("locked", layout=3) and target.endswith(".mjs")
+
+
+@pytest.mark.parametrize("trainer", ["lookahead", "ppo"])
+def test_training_leaves_the_callers_threads_and_generators_alone(tmp_path, trainer):
+    def draws(work):
+        random.seed(1), np.random.seed(1), torch.manual_seed(1)
+        work()
+        return random.random(), np.random.random(), torch.rand(1).item(), torch.get_num_threads()
+
+    settings = TINY | {"trainer": trainer, "steps": 128, "threads": torch.get_num_threads() + 1}
+    assert draws(lambda: None) == draws(lambda: trash_agents.train("classic", tmp_path, **settings))
 
 
 def test_a_resume_never_goes_backwards(run, tmp_path):

@@ -2,25 +2,28 @@
 
 import csv
 import os
-import shutil
+import re
 import signal
 import subprocess
 import sys
 import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
 from distributed import LocalCluster
+from matplotlib.figure import Figure
 from networks import TINY, random_policy, same_weights
 from PIL import Image
-from tables import SAMPLES
 
 import trash_agents
+from trash_agents.training.run_folder import csv_bytes
 from trash_agents.training.scoring import Score
 from trash_agents.training.sweeps import workers
 from trash_agents.training.sweeps.intervals import difference, over_seeds
-from trash_agents.training.sweeps.trials import Result, read_trials, run_trial, unfinished
+from trash_agents.training.sweeps.trials import Result, read_trials, run_trial
 from trash_env import InputError, make_rules
 
 FIXED = "".join(f"{key} = {value}\n" for key, value in TINY.items())
@@ -32,6 +35,12 @@ def write_sweep(folder, seeds, grid):
 
 def results(folder, name="results.csv"):
     return list(csv.DictReader((folder / "runs/sweep-my" / name).read_text().splitlines()))
+
+
+def loopback_cluster(**workers):
+    loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
+    no_dashboard = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    return LocalCluster(scheduler_kwargs=no_dashboard, **loopback, **workers)
 
 
 def in_this_process(trials, _):
@@ -52,7 +61,7 @@ def test_a_sweep_reports_seeds_curves_the_ceiling_and_differences(run, tmp_path,
     assert [(row["settings"], row["seed"]) for row in seeds] == [
         (f"width={width}", seed) for width in (8, 12) for seed in "01"
     ]
-    best = trash_agents.solve("classic", "reply", against="greedy", layout=3).match_alternating
+    best = trash_agents.solve("classic", "reply", against="counter", layout=3).match_alternating
     assert float(seeds[0]["ceiling"]) == pytest.approx(best) and f"wins {best:.3%}" in printed
     [gap], (narrow, wide) = results(tmp_path, "differences.csv"), results(tmp_path)
     assert (gap["settings"], gap["minus"], gap["paired_by"]) == ("width=12", "width=8", "seed and deals")
@@ -60,11 +69,55 @@ def test_a_sweep_reports_seeds_curves_the_ceiling_and_differences(run, tmp_path,
     assert len(results(tmp_path, "curves.csv")) == 4 * 6
     for name in ("results.png", "curves.png"):
         assert Image.open(tmp_path / "runs/sweep-my" / name).width > 500
+    assert seeds[0]["rules"] == "classic (layout=3)" and "under classic (layout=3)" in printed
+    (tmp_path / "runs/sweep-my/results.csv").unlink()
     assert "4 are already finished" in run("sweep my.toml")
 
 
+def test_a_trial_runs_again_when_a_setting_is_taken_out(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(workers, "run_locally", in_this_process)
+    sweep = f'seeds = [0]\nmatches = 12\nagainst = "greedy"\n[set]\n{FIXED}optimiser = "adam"\n'
+    for line in ("", 'against = "greedy"', 'optimiser = "adam"'):
+        sweep = sweep.replace(line, "")
+        (tmp_path / "my.toml").write_text(sweep)
+        assert "0 are already finished" in run("sweep my.toml")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["results.csv", "seeds.csv", "differences.csv", "curves.csv", "results.png", "curves.png", ".lock"],
+)
+def test_a_sweep_replaces_no_file_of_the_users(run, tmp_path, name):
+    write_sweep(tmp_path, [0], "")
+    if name.endswith("png"):
+        Figure().savefig(name, dpi=110)
+    else:
+        Path(name).write_text("settings,mine")
+    before = Path(name).read_bytes()
+    assert "not replaced" in run("sweep my.toml --out .", 2) and Path(name).read_bytes() == before
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-x", "@x", " =1", "\t=1", "a;=1", "a\r=1"])
+def test_no_cell_starts_a_formula(text):
+    written = csv_bytes([{"name": text, "gap": -0.5}]).decode()
+    *texts, number = re.split("[,;\r\n\t]", written.strip())
+    assert number == "-0.5" and not any(cell.strip().startswith(tuple("=+-@")) for cell in texts)
+
+
+def test_a_sweep_that_loses_its_scheduler_ends_in_words(run, tmp_path):
+    def stop_once_asked(cluster):
+        while not cluster.scheduler.tasks:
+            time.sleep(0.02)
+        cluster.close()
+
+    write_sweep(tmp_path, [0], "")
+    with loopback_cluster(n_workers=0) as cluster, ThreadPoolExecutor() as threads:
+        threads.submit(stop_once_asked, cluster)
+        assert "was lost" in run(f"sweep my.toml --scheduler {cluster.scheduler_address}", 2)
+
+
 @pytest.mark.parametrize("line", ['against = "{}"', '[set]\nopponents = ["self", "{}"]'])
-def test_a_trial_goes_by_its_opponents_content(tmp_path, monkeypatch, caplog, line):
+def test_a_trial_goes_by_its_opponents_content(tmp_path, monkeypatch, line):
     def trial_against(name, seed):
         random_policy(make_rules(), seed=seed).write(name)
         Path("my.toml").write_text("seeds = [0]\n" + line.format(name))
@@ -76,18 +129,12 @@ def test_a_trial_goes_by_its_opponents_content(tmp_path, monkeypatch, caplog, li
     assert trial_against("best.safetensors", 1).name != first.name
     with pytest.raises(InputError, match="has changed since the sweep began"):
         run_trial(first, tmp_path / "run")
-    shutil.copytree(SAMPLES / "sweep/seed0-ddc007022e", first.name_by_paths)
-    assert unfinished([first], tmp_path, on_this_machine=True) == [first] and "did not record" in caplog.text
 
 
 def test_a_crash_on_a_dask_worker_with_two_threads_fails_no_other_trial(run, tmp_path):
     (tmp_path / "crashing.py").write_text("import os\ndef now(): os._exit(0)\n")
     write_sweep(tmp_path, [1], 'opponents = ["self", "crashing:now"]')
-    loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
-    no_dashboard = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(
-        n_workers=1, threads_per_worker=2, scheduler_kwargs=no_dashboard, **loopback
-    ) as cluster:
+    with loopback_cluster(n_workers=1, threads_per_worker=2) as cluster:
         printed = run(f"sweep my.toml --scheduler {cluster.scheduler_address}", 1)
     assert "crashing:now, seed 1: failed: its process ended" in printed
     assert [row["settings"] for row in results(tmp_path)] == ["opponents=self"]
@@ -134,17 +181,14 @@ def test_a_setting_without_effect_gets_one_notice(tmp_path, caplog, text, notice
     assert notice in said
 
 
-def test_a_trial_that_is_too_large_stops_the_sweep_before_any_runs(run, tmp_path):
-    write_sweep(tmp_path, [0], "width = [8, 4096]")
-    assert "width=4096: This recipe's checkpoint" in run("sweep my.toml", 2)
-
-
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("[grid]\nwidht = [8]", "Did you mean 'width'"),
         ('against = "gredy"', "Did you mean 'greedy'"),
         ('[set]\nopponents = ["self", "gredy"]', "Did you mean 'greedy'"),
+        ("[set]\nsteps = 600.000", "600.000"),
+        ("[grid]\nsteps = [600.000]", "600.000"),
         ("[grid]\nwidth = 8", "grid.width"),
         ("[grid]\nseed = [1]", "give the seeds as"),
         (
@@ -187,22 +231,10 @@ def test_the_intervals_cover_the_truth(own_deals, least, most):
     assert least <= of_gap <= most and of_mean >= 0.95
 
 
-def test_the_shipped_and_the_stored_sweep_still_read():
-    assert len(read_trials("width")) == 6
-    [trial] = read_trials(SAMPLES / "sweep" / "sweep.toml")
-    assert trial.saved_result(SAMPLES / "sweep").score.score == 0.3084041185457538
+def test_the_shipped_sweep_reads():
+    assert [trial.against for trial in read_trials("width")] == ["counter"] * 6
 
 
-def test_the_stored_sweep_is_summed_up_without_training(run, tmp_path):
-    shutil.copytree(SAMPLES / "sweep", tmp_path / "runs/sweep-my")
-    assert "1 are already finished" in run("sweep runs/sweep-my/sweep.toml --out runs/sweep-my")
-    [row] = results(tmp_path)
-    assert [float(row[key]) for key in ("mean", "low", "high")] == pytest.approx(
-        [0.308404, 0.249747, 0.367061], abs=1e-6
-    )
-
-
-def test_a_sweep_that_began_on_an_earlier_form_of_a_shipped_recipe_keeps_it(run):
-    shutil.copytree(SAMPLES / "sweep-classic", "old")
-    assert "1 are already finished" in run("sweep old/sweep.toml --out old")
-    assert read_trials("old/sweep.toml")[0].recipe.lookahead.optimiser == "soap"
+def test_a_part_of_a_section_in_a_grid_changes_only_that_part(tmp_path):
+    (tmp_path / "my.toml").write_text('recipe = "locked"\nseeds = [0]\n[grid]\nrules = [{layout = 2}]')
+    assert read_trials(tmp_path / "my.toml")[0].recipe.rules == make_rules("locked", layout=2)

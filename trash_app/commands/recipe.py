@@ -1,8 +1,13 @@
 """`trash-env recipe`."""
 
-from typing import Annotated
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from trash_env.support.settings import Settings
 
 
 def recipe(
@@ -15,20 +20,57 @@ def recipe(
 ) -> None:
     """List the shipped recipes, or write a commented copy to edit."""
     from trash_agents.training.recipe import DEFAULT_RECIPE, shipped_names
-    from trash_agents.training.recipe_text import commented_recipe, summary
     from trash_app.console import command_line, plain
     from trash_env.errors import InputError
-    from trash_env.support.files import is_file, write_atomically
+    from trash_env.support.files import user_path, write_atomically
 
     if name is None and out is None:
         for each in shipped_names():
-            print(f"{each:<10} {summary(each)}")
+            print(f"{each:<10} {_summary(each)}")
         return
-    text = commented_recipe(name or DEFAULT_RECIPE)
+    text = _commented(name or DEFAULT_RECIPE)
     if out is None:
         print(text, end="")
         return
-    if is_file(out):
+    if os.path.lexists(user_path(out)):
         raise InputError(f"{out} already exists. Give another --out.")
     path = write_atomically(out, text.encode())
-    print(plain(f"Wrote {path}. Edit it, then run: {command_line('train', path)}"))
+    print(plain(f"Wrote {path}. Edit it, then run:"), command_line("train", path))
+
+
+def _summary(config: str) -> str:
+    """The comment that opens the recipe."""
+    from trash_agents.training.recipe import find_config
+    from trash_env.support.files import MAX_TEXT_BYTES, decode, read_bytes
+
+    first_line = decode(read_bytes(find_config(config), MAX_TEXT_BYTES)).partition("\n")[0]
+    return first_line.strip("# \r") if first_line.startswith("#") else "A trash-env recipe."
+
+
+def _commented(config: str) -> str:
+    """Every setting that the recipe's trainer reads, each with its help."""
+    import tomli_w
+
+    from trash_agents.training.recipe import give_notices, read_recipe
+    from trash_env.rules import Rules
+
+    notices: list[str] = []
+    recipe = read_recipe(config, notices=notices)
+    give_notices(notices)
+    preset, changes = recipe.rules.as_preset()
+    lines = [f"# {_summary(config)}", *_settings(recipe), "", "[rules]"]
+    lines.append(f"# A preset, and any of: {', '.join(Rules.model_fields)}.")
+    lines.append(tomli_w.dumps({"preset": preset} | changes).rstrip())
+    for name in (recipe.trainer, "progress"):
+        section = getattr(recipe, name)
+        lines += ["", f"# {section.__doc__}", f"[{name}]", *_settings(section)]
+    return "\n".join(lines) + "\n"
+
+
+def _settings(section: "Settings") -> Iterator[str]:
+    import tomli_w
+
+    for key, value in section.model_dump().items():
+        if not isinstance(value, dict):
+            yield f"# {type(section).model_fields[key].description}"
+            yield tomli_w.dumps({key: value}).rstrip()

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from trash_app.commands.train import say
+
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from pathlib import Path
@@ -28,39 +30,42 @@ def sweep(
     from pathlib import Path
 
     from trash_agents.extras import require
-    from trash_agents.training.notices import give_notices
+    from trash_agents.training.recipe import give_notices
     from trash_agents.training.run_folder import RUNS, RunFolder
-    from trash_agents.training.sweeps.summary import summarise
-    from trash_agents.training.sweeps.trials import read_trials, unfinished
+    from trash_agents.training.sweeps.resuming import as_begun
+    from trash_agents.training.sweeps.summary import refuse_files_of_others, summarise
+    from trash_agents.training.sweeps.trials import read_trials
     from trash_agents.training.sweeps.workers import run_locally, run_on_cluster
     from trash_app.console import plain, show_notices
     from trash_env.support.threads import thread_count
 
     show_notices()
     folder = RunFolder(out or RUNS / f"sweep-{Path(config).stem}")
-    trials, processes = read_trials(config, folder.path), thread_count(workers)
+    trials, processes = read_trials(config), thread_count(workers)
     require("train", "A sweep")
     if scheduler and workers != "0":
         give_notices(["--workers is ignored, because the cluster's own workers run the trials."])
+    refuse_files_of_others(folder.path)
     with folder.locked():
-        waiting = unfinished(trials, folder.path, on_this_machine=not scheduler)
-        print(f"{len(trials)} trials, of which {len(trials) - len(waiting)} are already finished.")
+        trials = as_begun(trials, folder.path)
+        waiting = [trial for trial in trials if trial.saved_result(folder.path) is None]
+        say(f"{len(trials)} trials, of which {len(trials) - len(waiting)} are already finished.")
         finished = run_on_cluster(waiting, scheduler) if scheduler else run_locally(waiting, processes)
         try:
             failures = _save_each(finished, len(waiting), folder.path)
         except KeyboardInterrupt:
-            print("\nStopped. The same command runs the trials that are not finished.")
+            say("\nStopped. The same command runs the trials that are not finished.")
             raise typer.Exit(130) from None
         finally:
             finished.close()
         summary = summarise(trials, folder)
 
     if summary.settings:
-        print(*map(plain, _lines(summary)), sep="\n")
+        say("\n".join(map(plain, _lines(summary))))
     if summary.written:
-        print(plain(f"Wrote {', '.join(summary.written)} in {folder.path}."))
+        say(plain(f"Wrote {', '.join(summary.written)} in {folder.path}."))
     if failures:
-        print(f"{failures} failed. Run the same command to try them again.")
+        say(f"{failures} failed. Run the same command to try them again.")
     if failures or "results.csv" not in summary.written:
         raise typer.Exit(1)
 
@@ -81,7 +86,7 @@ def _save_each(finished: "Iterator[Finished]", count: int, out: "Path") -> int:
         if isinstance(result, BaseException):
             failures += 1
             ending = f"failed: {str(result) or type(result).__name__}"
-        print(plain(f"[{number}/{count}] {trial.point}, seed {trial.recipe.seed}: {ending}"))
+        say(plain(f"[{number}/{count}] {trial.point}, seed {trial.recipe.seed}: {ending}"))
     return failures
 
 
@@ -92,7 +97,8 @@ def _lines(summary: "Summary") -> "Iterator[str]":
     yield f"{'settings':<{width}}  seeds  {summary.measure} (95% interval)"
     for each in summary.settings:
         ceiling = f"; perfect play wins {each.ceiling:.3%}" if each.ceiling else ""
-        yield f"{each.point:<{width}}  {len(each.results):>5}  {score_text(each.score, each.rules)}{ceiling}"
+        score = f"{score_text(each.score, each.rules)} under {each.rules}"
+        yield f"{each.point:<{width}}  {len(each.results):>5}  {score}{ceiling}"
     for setting, baseline, found in summary.comparisons[:_MOST_DIFFERENCES_SHOWN]:
         scale, unit = (1, "turns") if setting.rules.players == 1 else (100, "points")
         mean, low, high = (f"{scale * figure:+.3f}" for figure in found.score)

@@ -1,5 +1,8 @@
 """`trash-env train`."""
 
+import os
+import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -27,7 +30,7 @@ def train(
     """Train a policy from a recipe."""
     from trash_agents.solver.ceilings import ceiling_against
     from trash_agents.training.launch import plan_run, run_plan
-    from trash_agents.training.notices import give_notices
+    from trash_agents.training.recipe import give_notices
     from trash_agents.training.scoring import Score, score_name, score_text
     from trash_app.console import command_line, plain, progress_bar, show_notices
     from trash_env.support.settings import canonical, parse_assignments
@@ -36,34 +39,42 @@ def train(
     flags = {key: value for key, value in (("rules", rules), ("seed", seed)) if value is not None}
     changes = parse_assignments(assignments or [])
     give_notices(f"--set {key} is ignored, because --{key} is given too." for key in flags if key in changes)
-    no_curve = {"progress": {"points": 0}} if brief else {}
-    plan = plan_run(config, out, no_curve | changes | flags, resume)
+    section = changes.get("progress", {})
+    if brief and isinstance(section, dict):
+        changes["progress"] = {"points": 0} | section
+    plan = plan_run(config, out, changes | flags, resume)
     recipe, folder = plan.recipe, plan.folder.path
     doing = "Resuming" if plan.resumes else "Training"
-    print(
-        plain(f"{doing} {folder}: {recipe.rules}, {recipe.trainer} trainer, {recipe.steps:,} steps."),
-        flush=True,
-    )
+    say(plain(f"{doing} {folder}: {recipe.rules}, {recipe.trainer} trainer, {recipe.steps:,} steps."))
     try:
         with progress_bar("Training") as on_progress:
             history = run_plan(plan, on_progress)
     except KeyboardInterrupt:
         if plan.folder.has_run():
-            print("\nStopped. To go on from the last checkpoint:")
-            print(f"  {command_line('train', '--out', folder, '--resume')}")
+            say("\nStopped. To go on from the last checkpoint:")
+            say(f"  {command_line('train', '--out', folder, '--resume')}")
         raise typer.Exit(130) from None
 
     if history.points:
         measure = score_name(recipe.rules, recipe.progress.against)
-        print(plain(f"{'steps':>12} {'seconds':>8}  {measure} (95% interval)"))
+        say(plain(f"{'steps':>12} {'seconds':>8}  {measure} (95% interval)"))
     for point in history.points:
         score = score_text(Score(*(point[key] for key in Score._fields)), recipe.rules)
-        print(f"{point['steps']:>12,} {point['seconds']:>8.1f}  {score}")
+        say(f"{point['steps']:>12,} {point['seconds']:>8.1f}  {score}")
     if history.points and (ceiling := ceiling_against(canonical(recipe.progress.against), recipe.rules)):
-        print(ceiling)
-    print(f"Done after {history.seconds:.0f} s of training." + " Next:" * (not brief))
+        say(ceiling)
+    say(f"Done after {history.seconds:.0f} s of training." + " Next:" * (not brief))
     if brief:
         return
-    print(f"  {command_line('evaluate', folder)}")
-    print(f"  {command_line('export', folder, '--out', folder / 'hard.onnx')}")
-    print(f"  {command_line('play', '--hard', folder)}")
+    say(f"  {command_line('evaluate', folder)}")
+    say(f"  {command_line('export', folder, '--out', folder / 'hard.mjs')}")
+    say(f"  {command_line('play', '--hard', folder)}")
+
+
+def say(line: object) -> None:
+    """Print, for a command whose results are files: a closed pipe or a full disk must not end it."""
+    try:
+        print(line, flush=True)
+    except OSError:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), sys.stdout.fileno())

@@ -1,4 +1,4 @@
-"""The version of every stored format, and how data of an earlier release is brought up to date."""
+"""The version of every stored format, and how stored data is brought up to date."""
 
 import copy
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ class Format:
     what: str
     version: int
     added: Mapping[str, Any] = field(default_factory=dict)
-    """Each key that release 1 lacked, with the value that behaves as before. A dot leads into a section."""
+    """Each key that stored data may lack, with the value that it then means. A dot leads into a section."""
 
     def check(self, version: object) -> int:
         """The version of a stored file, if this release can read it."""
@@ -36,7 +36,7 @@ class Format:
             section.setdefault(key, value)
         return whole
 
-    def oldest_form(self, data: Mapping[str, Any]) -> dict[str, Any]:
+    def without_added(self, data: Mapping[str, Any]) -> dict[str, Any]:
         """The opposite of `migrate`, so that a name made from the data outlives new keys."""
         trimmed = copy.deepcopy(dict(data))
         for path, value in self.added.items():
@@ -76,7 +76,29 @@ RECIPE = Format(
 CHECKPOINT = Format("checkpoint", 1, added={"games/last_layout": 1, "learners/unpaid_luck": 0.0})
 RUN = Format("run folder", 1, added={"digests": None})
 SWEEP = Format("sweep", 1)
-SWEEP_RESULT = Format("sweep result", 1, added={"deals": 0})
+SWEEP_RESULT = Format(
+    "sweep result", 1, added={"deals": 0, "digests": {}, "against": "greedy", "recipe": None, "given": None}
+)
+NOT_GIVEN: dict[str, tuple[Any, ...]] = {
+    "steps": (1_000_000, 400_000, 10_000_000),
+    "opponents": (("self",),),
+    "lookahead.games": (256,),
+    "lookahead.batch_size": (256,),
+    "lookahead.optimiser": ("adam", "soap"),
+    "lookahead.learning_rate": (0.003, 0.015),
+    "lookahead.trace": (0.9,),
+    "ppo.policy": ("mlp",),
+    "ppo.encoding": ("raw",),
+    "ppo.skip_forced": (False,),
+    "ppo.mixed_layouts": (False,),
+    "ppo.hidden": ((64, 64),),
+    "ppo.batch_size": (4096,),
+    "ppo.epochs": (2,),
+    "ppo.learning_rate": (0.002,),
+    "ppo.gamma": (1.0,),
+    "ppo.entropy": (0.0,),
+}
+"""Where a sweep result lacks "given": the values that its trial may have had by default, the usual first."""
 JSON_OUTPUT = Format("JSON output", 1)
 BENCHMARK = Format("benchmark result", 1)
 WEB_MATCH = Format("saved match", 1, added={"preset": None})

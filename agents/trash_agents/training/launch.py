@@ -7,13 +7,22 @@ from typing import Any
 
 from trash_agents.extras import require
 from trash_agents.players.loading import load
-from trash_agents.training.notices import give_notices, ignored_settings
 from trash_agents.training.opponents import digests, identity, opponents_of
-from trash_agents.training.recipe import DEFAULT_RECIPE, Recipe, all_forms, changed, find_config, read_recipe
+from trash_agents.training.recipe import (
+    DEFAULT_RECIPE,
+    Recipe,
+    changed,
+    find_config,
+    flat,
+    give_notices,
+    given_settings,
+    read_recipe,
+    with_settings,
+)
 from trash_agents.training.run_folder import History, RunFolder, default_folder
-from trash_agents.training.sizes import refuse_if_too_large
 from trash_env.errors import InputError
 from trash_env.support.files import PathLike
+from trash_env.support.versions import RECIPE
 
 _FREE_TO_CHANGE = {"steps", "device", "threads", "progress"}
 # Opponents are compared by their content.
@@ -46,22 +55,22 @@ def plan_run(config: PathLike | None, out: PathLike | None, changes: Mapping[str
         recipe = read_recipe(source, changes, notices)
         plan = Plan(recipe, read_recipe(source).model_dump(mode="json"), folder, False)
     require("train", "Training")
-    refuse_if_too_large(plan.recipe)
     if plan.recipe.progress.points:
         load(plan.recipe.progress.against, plan.recipe.rules)
-    give_notices([*notices, *ignored_settings(plan.recipe)])
+    give_notices(notices)
     return plan
 
 
 def _plan_resume(
     source: Path | None, folder: RunFolder, changes: Mapping[str, Any], notices: list[str]
 ) -> Plan:
+    """The run's own config.toml, with what was edited in its recipe since it began, and with `changes`."""
     about, stored = folder.about(), read_recipe(folder.config)
-    based_on = about.get("based_on", {})
-    if source is None or Recipe.parse(based_on) in map(read_recipe, all_forms(source)):
-        recipe = changed(stored.model_dump(), changes, notices)
-    else:
-        recipe = read_recipe(source, changes, notices)
+    based_on, edited = about.get("based_on") or stored.model_dump(mode="json"), {}
+    if source:
+        before, after = flat(Recipe.parse(RECIPE.migrate(based_on))), flat(read_recipe(source))
+        edited = {key: after[key] for key in given_settings(source, {}) if after[key] != before[key]}
+    recipe = changed(with_settings(stored, edited), changes, notices)
     now, then = digests(opponents_of(recipe)), about["digests"]
     if not isinstance(then, dict):
         then = {name: now[name] for name in opponents_of(stored) if name in now}
@@ -71,10 +80,10 @@ def _plan_resume(
         ]
     differing = [key for key, value in recipe if key not in _NOT_COMPARED and value != getattr(stored, key)]
     for new, old in zip(recipe.opponents, stored.opponents, strict=False):
-        if old in then and now.get(new) != then[old]:
+        if identity(old, then) == then.get(old) != now.get(new):
             raise InputError(
                 f"{folder.path} was started against {old}, and {new} "
-                f"{'differs from what that was then' if new in now else 'is no such file or module'}. Put "
+                f"{'differs from what that was then' if new in now else 'is no such file'}. Put "
                 "that opponent back, say where it lies with --set opponents=PATH, or start a new run."
             )
     opponents = [identity(name, now) for name in recipe.opponents]
@@ -89,17 +98,18 @@ def _plan_resume(
 
 
 def run_plan(plan: Plan, on_progress: Callable[[float], None] = lambda _: None) -> History:
-    from trash_agents.training.loop import Run
+    from trash_agents.training.loop import Run, borrowing_torch
 
-    # The trainer comes first, so that a recipe which it refuses leaves no folder behind.
-    run = Run(plan.recipe, plan.folder)
-    with plan.folder.locked():
-        if plan.resumes:
-            run.resume()
-        else:
-            plan.folder.refuse_unless_free()
-        plan.folder.describe(plan.recipe.model_dump(mode="json"), plan.based_on, run.digests)
-        run.train(on_progress)
+    with borrowing_torch(plan.recipe):
+        # The trainer comes first, so that a recipe which it refuses leaves no folder behind.
+        run = Run(plan.recipe, plan.folder)
+        with plan.folder.locked():
+            if plan.resumes:
+                run.resume()
+            else:
+                plan.folder.refuse_unless_free()
+            plan.folder.describe(plan.recipe.model_dump(mode="json"), plan.based_on, run.digests)
+            run.train(on_progress)
     return run.history
 
 

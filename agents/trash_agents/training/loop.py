@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import math
+import random
 import signal
 import threading
 import time
@@ -11,24 +12,21 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import torch
 from numba.core.event import install_timer
+from torch.utils.tensorboard import SummaryWriter
 
 from trash_agents.evaluation.plan import default_luck_free_matches
 from trash_agents.network.players import policy_of
 from trash_agents.network.policy_file import PolicyFile
 from trash_agents.players.loading import load, policy_path
-from trash_agents.training.board import Board
-from trash_agents.training.notices import give_notices
-from trash_agents.training.opponents import digests, identity, opponents_of
-from trash_agents.training.recipe import Recipe, read_recipe
-from trash_agents.training.run_folder import History, RunFolder, csv_bytes, versions
+from trash_agents.training.opponents import digests, identity, is_factory, opponents_of
+from trash_agents.training.recipe import Recipe, give_notices, read_recipe
+from trash_agents.training.run_folder import PICTURE_MARK, History, RunFolder, csv_bytes, versions
 from trash_agents.training.scoring import score_of
-from trash_agents.training.trainer import Trainer, schedule
+from trash_agents.training.trainer import Trainer, pick_device, schedule
 from trash_env.errors import InputError
-from trash_env.support.files import write_atomically
+from trash_env.support.files import refuse_to_replace, write_atomically
 from trash_env.support.threads import thread_count
 
-# A file that is held open for a minute should not end a run, and a full disk should.
-_FAILED_SAVES_IN_A_ROW = 4
 _COMPILER = "numba:compiler_lock"
 
 
@@ -36,7 +34,6 @@ class Run:
     """A trainer and the folder that it saves to."""
 
     def __init__(self, recipe: Recipe, folder: RunFolder) -> None:
-        torch.set_num_threads(thread_count(recipe.threads))
         self.recipe, self.folder = recipe, folder
         self.digests = digests(opponents_of(recipe))
         self.trainer = trainer_for(recipe)
@@ -46,7 +43,7 @@ class Run:
         # A file is read once, so that the whole curve is against one opponent even if it is replaced.
         is_file = recipe.progress.points and policy_path(against)
         self._against = load(against, recipe.rules) if is_file else against
-        self._failed_saves = 0
+        self._board: SummaryWriter | None = None
 
     def resume(self) -> None:
         if checkpoint := self.folder.load_checkpoint():
@@ -59,26 +56,32 @@ class Run:
                 raise InputError(f"{self.folder.path}: the checkpoint does not fit config.toml.") from None
             if self.history.points:
                 self._set_aside_points_against_another()
+        if self.recipe.progress.points or self.history.points:
+            refuse_to_replace(self.folder.metrics, "learning curve", b"steps")
+            refuse_to_replace(self.folder.curve, "learning curve", PICTURE_MARK)
 
     def train(self, on_progress: Callable[[float], None]) -> None:
         """Train to the end. After Ctrl-C, save and raise KeyboardInterrupt."""
         history, progress = self.history, self.recipe.progress
         due = {math.ceil(self.updates * point / progress.points) for point in range(1, progress.points + 1)}
-        board = Board(self.folder.tensorboard, self._steps())
-        with _stop_requests() as stop:
+        with _stop_requests() as stop, self._logging():
             if due and not history.points:
-                self._measure(board, {})
+                self._measure({})
             saved_at = time.monotonic()
             while history.updates < self.updates and not stop.is_set():
                 losses = self._update()
-                self._log(board, {f"train/{name}": loss for name, loss in losses.items()})
+                self._log({f"train/{name}": loss for name, loss in losses.items()})
                 if history.updates in due:
-                    self._measure(board, losses)
+                    self._measure(losses)
                 if time.monotonic() - saved_at >= progress.checkpoint_seconds:
-                    self._save_along_the_way()
+                    self._save_checkpoint()
+                    with self.folder.dispensable(self.folder.policy):
+                        self._policy_file().write(self.folder.policy)
                     saved_at = time.monotonic()
                 on_progress(history.updates / self.updates)
-            self._save()
+            self._save_checkpoint()
+            with self.folder.needed():
+                self._policy_file().write(self.folder.policy)
         if history.points:
             from trash_agents.training.plots import learning_curve  # matplotlib is slow to import
 
@@ -93,7 +96,8 @@ class Run:
         history, against = self.history, self.recipe.progress.against
         earlier = read_recipe(self.folder.config).progress.against
         known = digests([against, earlier])
-        if (history.against or identity(earlier, known)) == identity(against, known):
+        recorded = None if is_factory(earlier) else history.against
+        if (recorded or identity(earlier, known)) == identity(against, known):
             history.against = identity(against, known)
             return
         names = (self.folder.path / f"metrics-{number}.csv" for number in itertools.count(1))
@@ -110,9 +114,23 @@ class Run:
     def _steps(self) -> int:
         return self.history.updates * self.trainer.steps_per_update
 
-    def _log(self, board: Board, scalars: dict[str, float]) -> None:
+    @contextlib.contextmanager
+    def _logging(self) -> Iterator[None]:
         with self.folder.dispensable(self.folder.tensorboard):
-            board.add(scalars, self._steps())
+            # TensorBoard drops whatever a killed run logged after its last checkpoint.
+            self._board = SummaryWriter(str(self.folder.tensorboard), purge_step=self._steps() + 1)
+        try:
+            yield
+        finally:
+            if self._board:
+                with self.folder.dispensable(self.folder.tensorboard):
+                    self._board.close()
+
+    def _log(self, scalars: dict[str, float]) -> None:
+        if self._board:
+            with self.folder.dispensable(self.folder.tensorboard):
+                for name, value in scalars.items():
+                    self._board.add_scalar(name, value, self._steps())
 
     def _update(self) -> dict[str, float]:
         started, compiling = time.perf_counter(), list[float]()
@@ -148,31 +166,42 @@ class Run:
         }
         return PolicyFile(self.trainer.info.model_copy(update={"training": training}), self.trainer.weights())
 
-    def _measure(self, board: Board, losses: dict[str, float]) -> None:
+    def _measure(self, losses: dict[str, float]) -> None:
         rules, progress = self.recipe.rules, self.recipe.progress
         matches = progress.matches or default_luck_free_matches(rules) // 5
         score = score_of(policy_of(self._policy_file(), rules), rules, self._against, matches)
         point = {"steps": self._steps(), "seconds": round(self.history.seconds, 2)}
         self.history.points.append(point | score._asdict() | losses)
         self.history.against = identity(progress.against, self.digests)
-        self._log(board, {"curve/score": score.score})
+        self._log({"curve/score": score.score})
 
-    def _save(self) -> None:
-        # The checkpoint first: a policy without one could not be resumed.
-        self.folder.save_checkpoint(self.trainer.checkpoint(), self.history)
+    def _save_checkpoint(self) -> None:
+        """It comes before the policy, which could not be resumed without one."""
+        with self.folder.needed():
+            self.folder.save_checkpoint(self.trainer.checkpoint(), self.history)
         if self.history.points:
             self.folder.write_if_possible(self.folder.metrics, lambda: csv_bytes(self.history.points))
-        self._policy_file().write(self.folder.policy)
 
-    def _save_along_the_way(self) -> None:
-        try:
-            self._save()
-            self._failed_saves = 0
-        except InputError as error:
-            self._failed_saves += 1
-            if self._failed_saves == _FAILED_SAVES_IN_A_ROW:
-                raise
-            give_notices([f"{error} Trying again at the next checkpoint."])
+
+@contextlib.contextmanager
+def borrowing_torch(recipe: Recipe) -> Iterator[None]:
+    """Use the recipe's threads, and give back the caller's, and their global generators, afterwards."""
+    threads, python, numpy = torch.get_num_threads(), random.getstate(), np.random.get_state(legacy=False)
+    kind = pick_device(recipe.device).type
+    kind, gpus = ("cuda", range(0)) if kind == "cpu" else (kind, range(getattr(torch, kind).device_count()))
+    try:
+        with torch.random.fork_rng(gpus, device_type=kind):
+            torch.set_num_threads(thread_count(recipe.threads))
+            yield
+    except (MemoryError, RuntimeError) as error:
+        # torch has no class of error for the CPU's memory.
+        if isinstance(error, RuntimeError) and "memory" not in str(error):
+            raise
+        raise InputError("Out of memory. Lower batch_size, games, horizon or the network's size.") from error
+    finally:
+        torch.set_num_threads(threads)
+        random.setstate(python)
+        np.random.set_state(numpy)
 
 
 def trainer_for(recipe: Recipe) -> Trainer:

@@ -1,11 +1,11 @@
-"""Who an opponent is. A path says nothing about that: a file can be replaced, or moved."""
+"""Who an opponent is. A file is known by its content, since it can be replaced or moved; the rest by name."""
 
+import contextlib
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from trash_agents.network.policy_file import MAX_POLICY_BYTES, PolicyFile
-from trash_agents.players.factories import source_files
 from trash_agents.players.loading import FACTORY, policy_path
 from trash_agents.training.recipe import SELF, Recipe
 from trash_env.errors import InputError
@@ -13,7 +13,7 @@ from trash_env.support.files import read_bytes
 from trash_env.support.settings import canonical
 
 Digests = dict[str, str]
-"""From a player as it was named to a digest of its content. A built-in player has none."""
+"""From a file as it was named to a digest of its content."""
 
 
 def opponents_of(recipe: Recipe) -> list[str]:
@@ -23,32 +23,26 @@ def opponents_of(recipe: Recipe) -> list[str]:
 
 
 def digests(players: Iterable[str]) -> Digests:
-    """A player that cannot be read gets none; loading it will say why."""
+    """A file that cannot be read gets none; loading it will say why."""
     found = {}
     for player in dict.fromkeys(players):
-        try:
-            parts = [hashlib.sha256(part).digest() for part in _content(player)]
-        except (InputError, OSError):
-            continue
-        if parts:
-            found[player] = f"sha256:{hashlib.sha256(b''.join(parts)).hexdigest()}"
+        with contextlib.suppress(InputError):
+            if path := policy_path(player):
+                parts = b"".join(hashlib.sha256(part).digest() for part in _content(path))
+                found[player] = f"sha256:{hashlib.sha256(parts).hexdigest()}"
     return found
 
 
+def is_factory(player: str) -> bool:
+    return bool(FACTORY.fullmatch(player)) and policy_path(player) is None
+
+
 def identity(player: str, known: Mapping[str, str]) -> str:
-    """The same text for the same player, wherever its file lies."""
-    return known.get(player) or canonical(player)
+    """The same text for the same player, wherever its file lies. A stored digest of a factory is not used."""
+    return player if is_factory(player) else known.get(player) or canonical(player)
 
 
-def _content(player: str) -> Iterator[bytes]:
-    if path := policy_path(player):
-        yield from _policy_content(path)
-    elif (factory := FACTORY.fullmatch(player)) and (files := source_files(factory[1])):
-        yield player.encode()
-        yield from (file.read_bytes().replace(b"\r\n", b"\n") for file in files)
-
-
-def _policy_content(path: Path) -> Iterator[bytes]:
+def _content(path: Path) -> Iterator[bytes]:
     try:
         policy = PolicyFile.read(path)
     except InputError:

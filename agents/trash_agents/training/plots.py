@@ -14,6 +14,7 @@ from trash_env.rules import Rules
 
 Curves = dict[str, dict[int, list[tuple[int, float]]]]
 """By setting and then by seed: the steps and the score of each point."""
+SIGNATURE = "trash-env"
 _CEILING: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1, "label": "perfect play"}
 
 
@@ -100,5 +101,5 @@ def _style(axes: Axes) -> None:
 
 def _png(figure: Figure) -> bytes:
     picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=110)
+    figure.savefig(picture, format="png", dpi=110, metadata={"Author": SIGNATURE})
     return picture.getvalue()

@@ -48,7 +48,7 @@ class PpoTrainer:
         self.rules, self.settings, self.seed = recipe.rules, recipe.ppo, recipe.seed
         settings = self.settings
         self.steps_per_update = settings.games * settings.horizon
-        self.info = ppo_info(recipe)
+        self.info, self.device = ppo_info(recipe), pick_device(recipe.device)
 
         # Each name fills as many places as there are frozen copies, so that all names are met equally often.
         names = [name for name in recipe.opponents for _ in range(settings.frozen_copies)]
@@ -72,7 +72,7 @@ class PpoTrainer:
             clip_range=settings.clip_range,
             ent_coef=settings.entropy,
             policy_kwargs={"net_arch": list(settings.hidden), **scaling},
-            device=pick_device(recipe.device),
+            device=self.device,
         )
         self.model.set_logger(Logger(None, []))
         self.learners.opponents = [
@@ -128,7 +128,8 @@ class PpoTrainer:
         """Stable-Baselines3 draws from the global generators."""
         seed = int(np.random.SeedSequence([self.seed, *labels]).generate_state(1)[0])
         np.random.seed(seed)
-        torch.manual_seed(seed)
+        # torch.manual_seed reaches the GPUs too, which a run on the CPU does not give back.
+        (torch.default_generator.manual_seed if self.device.type == "cpu" else torch.manual_seed)(seed)
 
 
 def _envs(recipe: Recipe) -> VecEnv:

@@ -1,11 +1,12 @@
-"""Recipes: every setting of a training run.
+"""Recipes: every setting of a training run, and reading them with a user's changes on top.
 
-A new setting needs a default that trains as before, and an entry with that value in `RECIPE.added`. Stored
-recipes are then read unchanged, and finished sweep trials keep their names.
+Each default is the best setting known, and may change. A new setting needs an entry in `RECIPE.added`, with
+the value that stored runs were trained with.
 """
 
+import logging
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -15,15 +16,17 @@ from trash_agents.network.policy_file import DEFAULT_ACTIVATIONS, Hidden, Policy
 from trash_env.errors import InputError
 from trash_env.formats.record import Seed
 from trash_env.opponents.seating import MAX_POLICIES
-from trash_env.rules import PRESETS, Rules, make_rules
+from trash_env.rules import PRESETS, Rules, make_rules, rules_from_data
 from trash_env.support.files import PathLike, is_file, names_a_file, read_toml, user_path
 from trash_env.support.settings import Count, Settings, canonical, choose, named
-from trash_env.support.versions import RECIPE
+from trash_env.support.versions import RECIPE, RULES_FILE
 
 DEFAULT_RECIPE = "classic"
 SELF = "self"
 TRAINERS = ("lookahead", "ppo")
 MAX_SAMPLES_IN_MEMORY = 2**24
+_WIDEST_FOR_SOAP = 256
+"""Its cost grows with the cube of the width."""
 
 _PACKAGED = Path(__file__).parent.parent / "configs"
 # A wheel carries the recipes; an editable install reads them from the checkout.
@@ -40,22 +43,31 @@ def _setting(default: Any, text: str, **limits: Any) -> Any:
     return Field(default, description=text, **limits)
 
 
+def _following(default: Callable[[Callable[[str], Any]], Any], text: str, **limits: Any) -> Any:
+    """A setting whose default depends on those above it, which `default` looks up by name."""
+    return Field(default_factory=lambda above: default(above.get), description=text, **limits)
+
+
 class Lookahead(Settings):
     """Settings of trainer = "lookahead". A step is one decision, or one card about to be seen."""
 
-    games: Count = _setting(256, "Games played side by side.", ge=1, le=2**16)
+    games: Count = _setting(512, "Games played side by side.", ge=1, le=2**16)
     horizon: Count = _setting(16, "Steps of each game between updates.", ge=1, le=256)
-    batch_size: Count = _setting(256, "Steps in one gradient step.", ge=1, le=MAX_SAMPLES_IN_MEMORY)
-    learning_rate: float = _setting(3e-3, "At its peak; it falls to zero at the end.", gt=0)
-    optimiser: Literal["adam", "soap"] = _setting(
-        "adam",
-        '"soap" needs about half the steps, at a learning_rate near 0.015; it is slow above width 256.',
+    batch_size: Count = _setting(512, "Steps in one gradient step.", ge=1, le=MAX_SAMPLES_IN_MEMORY)
+    width: Width = _setting(64, "Units in the network's wide layers.")
+    optimiser: Literal["adam", "soap"] = _following(
+        lambda above: "adam" if (above("width") or 0) > _WIDEST_FOR_SOAP else "soap",
+        f'"soap" needs about half the steps of "adam". Left out: "soap" up to width {_WIDEST_FOR_SOAP}.',
+    )
+    learning_rate: float = _following(
+        lambda above: 0.015 if above("optimiser") == "soap" else 0.003,
+        'At its peak; it falls to zero at the end. Left out: 0.015 for "soap", 0.003 for "adam".',
+        gt=0,
     )
     sees_score: bool = _setting(
         False, "Play for the match, so that of two rivals the leader is hindered more. Slow above 4 players."
     )
-    width: Width = _setting(64, "Units in the network's wide layers.")
-    trace: float = _setting(0.9, "The lambda of TD(lambda).", ge=0, le=1)
+    trace: float = _setting(0.7, "The lambda of TD(lambda).", ge=0, le=1)
     exploration: float = _setting(0.05, "The share of moves made at random (epsilon-greedy).", ge=0, le=1)
     fine_gap: float = _setting(0.01, "Regrets are fitted linearly below this, and by their log above.", gt=0)
 
@@ -63,28 +75,42 @@ class Lookahead(Settings):
 class Ppo(Settings):
     """Settings of trainer = "ppo" (MaskablePPO). A step is one decision of the learner."""
 
-    policy: Literal["mlp", "rank"] = _setting("mlp", '"mlp", or "rank": one scorer shared by all slots.')
-    encoding: Literal["raw", "ranks"] = _setting("raw", '"raw" or "ranks", which the rank policy needs.')
+    encoding: Literal["raw", "ranks"] = _setting("ranks", '"raw" or "ranks", which the rank policy needs.')
+    hidden: Annotated[Hidden, BeforeValidator(_as_list)] = _setting(
+        (64, 16), "Units in each hidden layer. The rank policy's last is its scorer's."
+    )
+    policy: Literal["mlp", "rank"] = _following(
+        lambda above: "rank" if above("encoding") == "ranks" and above("hidden") else "mlp",
+        '"mlp", or "rank": one scorer shared by all slots. Left out: "rank" wherever it fits.',
+    )
     reward: Literal["outcome", "luck_free", "regret"] = _setting(
         "outcome", '"outcome"; or "luck_free" or "regret", which use the oracle.'
     )
-    skip_forced: bool = _setting(False, "Ask the learner only where it has a choice.")
+    skip_forced: bool = _setting(True, "Ask the learner only where it has a choice.")
     games: Count = _setting(1024, "Games played side by side.", ge=1, le=2**16)
     horizon: Count = _setting(32, "Steps of each game between updates.", ge=2, le=256)
-    batch_size: Count = _setting(4096, "Steps in one gradient step.", ge=2, le=MAX_SAMPLES_IN_MEMORY)
-    epochs: Count = _setting(2, "Passes over each rollout.", ge=1, le=1000)
-    learning_rate: float = _setting(2e-3, "At its peak; it falls to zero at the end.", gt=0)
-    hidden: Annotated[Hidden, BeforeValidator(_as_list)] = _setting(
-        (64, 64), "Units in each hidden layer. The rank policy's last is its scorer's."
+    batch_size: Count = _following(
+        # A last batch of one step is refused.
+        lambda above: 513 if (above("games") or 0) * (above("horizon") or 0) % 512 == 1 else 512,
+        "Steps in one gradient step.",
+        ge=2,
+        le=MAX_SAMPLES_IN_MEMORY,
     )
-    gamma: float = _setting(1.0, "The discount.", ge=0, le=1)
+    epochs: Count = _setting(1, "Passes over each rollout.", ge=1, le=1000)
+    learning_rate: float = _setting(6e-3, "At its peak; it falls to zero at the end.", gt=0)
+    gamma: float = _following(
+        lambda above: 0.0 if above("reward") == "regret" else 1.0,
+        'The discount. Left out: 0 for "regret", which already counts the rest of the game, and else 1.',
+        ge=0,
+        le=1,
+    )
     gae_lambda: float = _setting(0.8, "The lambda of generalised advantage estimation.", ge=0, le=1)
     clip_range: float = _setting(0.2, "How far one update may move the policy.", gt=0)
-    entropy: float = _setting(0.0, "The weight of the entropy bonus.", ge=0)
+    entropy: float = _setting(0.01, "The weight of the entropy bonus.", ge=0)
     one_round: bool = _setting(
         True, "An episode is one round, of any size: a far clearer signal than a match."
     )
-    mixed_layouts: bool = _setting(False, "Each such round draws its size; else each game keeps one size.")
+    mixed_layouts: bool = _setting(True, "Each such round draws its size; else each game keeps one size.")
     frozen_copies: Count = _setting(3, 'How many past copies the opponent "self" stands for.', ge=1, le=32)
     freeze_every: Count = _setting(5, "Updates between two frozen copies.", ge=1)
 
@@ -106,7 +132,7 @@ class Progress(Settings):
     matches: Count = _setting(
         0, "Matches for each point; 0 for as many as take about a second.", ge=0, le=10**9
     )
-    against: str = _setting("greedy", "Who fills the other seats in those matches.")
+    against: str = _setting("counter", "Who fills the other seats in those matches.")
     checkpoint_seconds: float = _setting(15.0, "Time between two checkpoints.", ge=0)
 
 
@@ -115,8 +141,11 @@ class Recipe(Settings):
     trainer: Literal["lookahead", "ppo"] = _setting("lookahead", '"lookahead" or "ppo".')
     steps: Count = _setting(1_000_000, "How long to train, rounded up to a whole update.", ge=1, le=10**15)
     seed: Seed = _setting(0, "The same seed gives the same policy on the same machine.")
-    opponents: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = _setting(
-        (SELF,), '"self", or any players; a list is a mix.', min_length=1, max_length=64
+    opponents: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = _following(
+        lambda above: ("greedy", SELF) if above("trainer") == "ppo" else (SELF,),
+        '"self", or any players; a list is a mix. Left out: "self", and for "ppo" also "greedy".',
+        min_length=1,
+        max_length=64,
     )
     device: str = _setting(
         "auto", '"auto" takes a GPU where there is one; or "cpu", "cuda", "cuda:1", "mps".'
@@ -143,13 +172,15 @@ class Recipe(Settings):
         return self
 
 
-_SECTIONS: dict[str, type[Settings]] = {
-    "rules": Rules,
-    "lookahead": Lookahead,
-    "ppo": Ppo,
-    "progress": Progress,
-}
 _RULE_KEYS = ("preset", "version", *Rules.model_fields)
+_SECTIONS: dict[str, Collection[str]] = {
+    "rules": _RULE_KEYS,
+    "lookahead": Lookahead.model_fields,
+    "ppo": Ppo.model_fields,
+    "progress": Progress.model_fields,
+}
+# Whatever else a shipped recipe sets is tuning, which may change as a default may.
+_WHAT_A_SHIPPED_RECIPE_MEANS = {"trainer", "opponents", "rules"}
 
 
 def lookahead_info(recipe: Recipe) -> PolicyInfo:
@@ -187,8 +218,8 @@ def find_config(config: PathLike, folder: Path = SHIPPED, what: str = "recipe") 
 def read_recipe(
     config: PathLike, changes: Mapping[str, Any] | None = None, notices: list[str] | None = None
 ) -> Recipe:
-    """A recipe from a file or by name, with `changes` on top. `notices` gets what overrode a preset."""
-    path = find_config(config)
+    """A recipe from a file or by name, with `changes` on top. `notices` gets each setting without effect."""
+    path, notices = find_config(config), [] if notices is None else notices
     data = read_toml(path)
     try:
         data = named(data, Recipe.model_fields)
@@ -197,54 +228,113 @@ def read_recipe(
     if isinstance(rules := data.get("rules"), str) and is_file(path.parent / rules):
         data["rules"] = str(path.parent / rules)
     recipe = Recipe.parse(data, str(path))
-    if notices is not None and isinstance(rules, dict):
-        given = named(rules, _RULE_KEYS)
-        if _lists_every_option(given) and "preset" in given:
-            notices += _overridden(given["preset"], recipe.rules.as_preset()[0], recipe.rules, given)
-    return changed(data, changes, notices) if changes else recipe
+    options = named(rules, _RULE_KEYS) if isinstance(rules, dict) else {}
+    # A run's config.toml spells out all there was to set, and means what it was trained with.
+    if of_a_run := _lists_every_option(options) and data.keys() >= _SECTIONS.keys():
+        data = RECIPE.migrate(recipe.model_dump(exclude_unset=True) | {"rules": rules})
+        recipe = Recipe.parse(data, str(path))
+    if _lists_every_option(options) and "preset" in options:
+        notices += _overridden(options["preset"], recipe.rules.as_preset()[0], recipe.rules, options)
+    # Not the defaults that a commented copy spells out, nor the settings of a shipped recipe or of a run.
+    values, defaults = flat(recipe), flat(Recipe(trainer=recipe.trainer))
+    unused = tuple(f"{other}." for other in TRAINERS if other != recipe.trainer)
+    own = set() if of_a_run or path.parent == SHIPPED else spelt_out(recipe)
+    chosen = {key for key in own if values[key] != defaults[key] or key.startswith(unused)}
+    return changed(data, changes or {}, notices, chosen)
 
 
-def all_forms(config: PathLike) -> list[Path]:
-    """A recipe's file and, if it is a shipped one, what its name meant in earlier releases."""
-    path = find_config(config)
-    return [path, *sorted(SHIPPED.glob(f"earlier/{path.stem}-[0-9].toml") if path.parent == SHIPPED else ())]
+def changed(
+    data: Mapping[str, Any], changes: Mapping[str, Any], notices: list[str], chosen: Iterable[str] = ()
+) -> Recipe:
+    """The recipe of valid data after `changes`. `chosen` names what the user set in `data`, for notices."""
+    data, edits = dict(data), _edits(changes, data.get("trainer", "lookahead"))
+    rules = edits.get("rules", data.get("rules", "classic"))
+    if {"rules", "rules.preset"} <= edits.keys() and not names_a_file(rules, PRESETS):
+        notices.append(f"rules={rules} is ignored, because preset is set too.")
+    data |= {key: value for key, value in edits.items() if "." not in key}
+    for section, keys in _SECTIONS.items():
+        part = {key: edits[f"{section}.{key}"] for key in keys if f"{section}.{key}" in edits}
+        if section == "rules":
+            data[section] = _changed_rules(rules, part, notices)
+        elif part and isinstance(before := data.get(section, {}), Mapping):
+            data[section] = named(before, keys) | part
+    recipe = Recipe.parse(data)
+    notices += _without_effect(recipe, {*chosen, *edits})
+    return recipe
 
 
-def changed(data: Mapping[str, Any], changes: Mapping[str, Any], notices: list[str] | None = None) -> Recipe:
-    """The recipe of valid data, after changes such as `steps`, `ppo.epochs` or, for short, `players`."""
-    data, notices = dict(data), [] if notices is None else notices
+def flat(recipe: Recipe) -> dict[str, Any]:
+    """Every setting by its full name, such as `steps` or `ppo.epochs`. The rules are one setting."""
+    settings = {key: value for key, value in recipe if key not in _SECTIONS} | {"rules": recipe.rules}
+    for section in _SECTIONS.keys() - {"rules"}:
+        settings |= {f"{section}.{key}": value for key, value in getattr(recipe, section)}
+    return dict(sorted(settings.items()))
+
+
+def spelt_out(recipe: Recipe) -> set[str]:
+    """The full names of the settings that were not left to their defaults."""
+    sections = _SECTIONS.keys() - {"rules"}
+    inner = {f"{section}.{key}" for section in sections for key in getattr(recipe, section).model_fields_set}
+    return inner | recipe.model_fields_set - sections - {"version"}
+
+
+def given_settings(config: PathLike, changes: Mapping[str, Any]) -> set[str]:
+    """The full names of what a user asks for by naming this recipe with these changes."""
+    recipe = read_recipe(config)
+    given = spelt_out(recipe) | {"trainer", "rules"}
+    if find_config(config).parent == SHIPPED:
+        given &= _WHAT_A_SHIPPED_RECIPE_MEANS
+    return given | _edits(changes, recipe.trainer).keys() & flat(recipe).keys()
+
+
+def with_settings(recipe: Recipe, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A recipe's data, with every setting spelt out, and with these in place of its own."""
+    data: dict[str, Any] = {}
+    for name, value in (flat(recipe) | dict(settings)).items():
+        section, _, key = name.rpartition(".")
+        (data.setdefault(section, {}) if section else data)[key] = value
+    return data
+
+
+def give_notices(notices: Iterable[str]) -> None:
+    for notice in dict.fromkeys(notices):
+        logging.getLogger(__name__).warning("%s", notice)
+
+
+def _edits(changes: Mapping[str, Any], trainer: str) -> dict[str, Any]:
+    """Changes by full name, from ones such as `steps`, `ppo.epochs`, `ppo={...}` or, for short, `players`."""
     changes = {canonical(key): value for key, value in changes.items()}
-    if {"rules", "preset"} <= changes.keys() and not names_a_file(changes["rules"], PRESETS):
-        notices.append(f"rules={changes['rules']} is ignored, because preset is set too.")
-    data |= {key: changes.pop(key) for key in Recipe.model_fields if key in changes}
-    trainer = choose(data.get("trainer", "lookahead"), TRAINERS, "trainer")
-    places = {
-        f"{section}.{key}": (section, key) for section, kind in _SECTIONS.items() for key in kind.model_fields
-    }
-    places["rules.preset"] = ("rules", "preset")
+    edits = {key: changes.pop(key) for key in Recipe.model_fields if key in changes}
+    trainer = choose(edits.get("trainer", trainer), TRAINERS, "trainer")
+    for section, keys in _SECTIONS.items():
+        if isinstance(edits.get(section), Mapping):
+            part = named(edits[section], keys)
+            if not _lists_every_option(part):
+                del edits[section]
+                edits |= {f"{section}.{key}": value for key, value in part.items()}
     in_use = ("rules", "progress", trainer)
+    places = {f"{section}.{key}": (section, key) for section, keys in _SECTIONS.items() for key in keys}
     places |= {key: (section, key) for section, key in places.values() if section in in_use}
-    edits: dict[str, dict[str, Any]] = {}
+    singles: dict[str, Any] = {}
     for typed, value in changes.items():
         section, key = places[choose(typed, [*Recipe.model_fields, *places], "setting")]
         if section not in in_use:
             raise InputError(f"{typed} would be ignored, because the trainer is {trainer}.")
-        if key in edits.setdefault(section, {}):
+        if f"{section}.{key}" in singles:
             raise InputError(f"The setting {section}.{key} is given twice, under two names.")
-        edits[section][key] = value
-    rules, options = data.get("rules", "classic"), edits.pop("rules", {})
-    if "preset" in options:
-        preset, (before, kept) = options.pop("preset"), _preset_and_house_rules(rules)
-        data["rules"] = make_rules(kept | {"preset": preset}, **options)
-        notices += _overridden(preset, before, data["rules"], kept.keys() - options.keys())
-    else:
-        data["rules"] = make_rules(rules, **options)
-    for section, values in edits.items():
-        given = data.get(section, {})
-        data[section] = (
-            named(given, _SECTIONS[section].model_fields) | values if isinstance(given, dict) else given
-        )
-    return Recipe.parse(data)
+        singles[f"{section}.{key}"] = value
+    return edits | singles
+
+
+def _changed_rules(rules: Any, options: dict[str, Any], notices: list[str]) -> Rules:
+    RULES_FILE.check(options.pop("version", RULES_FILE.version))
+    if "preset" not in options:
+        is_stored = isinstance(rules, Mapping) and _lists_every_option(rules)
+        return make_rules(rules_from_data(rules) if is_stored else rules, **options)
+    before, kept = _preset_and_house_rules(rules)
+    after = make_rules(kept | options)
+    notices += _overridden(options["preset"], before, after, kept.keys() - options.keys())
+    return after
 
 
 def _preset_and_house_rules(rules: Any) -> tuple[str, dict[str, Any]]:
@@ -267,3 +357,33 @@ def _overridden(preset: str, before: str, rules: Rules, kept: Collection[str]) -
     apart = asked.differences(make_rules({"preset": before}, players=rules.players))
     undone = ", ".join(key for key in rules.differences(asked) if key in apart and key in kept)
     return [f"The recipe's own {undone} override preset={preset}: the rules are {rules}."] if undone else []
+
+
+def _without_effect(recipe: Recipe, chosen: set[str]) -> Iterator[str]:
+    """A sentence for each of the chosen settings that nothing will read."""
+    for other in TRAINERS:
+        if other != recipe.trainer and any(key.startswith(f"{other}.") for key in chosen):
+            yield (
+                f"The [{other}] section is ignored, because the trainer is {recipe.trainer}. "
+                f'To use it, set trainer = "{other}".'
+            )
+            chosen = {key for key in chosen if not key.startswith(f"{other}.")}
+
+    settings, opponents = getattr(recipe, recipe.trainer), [canonical(name) for name in recipe.opponents]
+    copies = ("ppo.frozen_copies", "ppo.freeze_every")
+    scoreless = recipe.lookahead.sees_score and not lookahead_info(recipe).sees_score
+    unmixed = recipe.ppo.mixed_layouts and not (recipe.ppo.one_round and recipe.rules.shrink)
+    for keys, applies, reason in (
+        (("opponents", "progress.against", *copies), recipe.rules.players == 1, "a lone player meets nobody"),
+        (("lookahead.sees_score",), scoreless, "this game has no score"),
+        (("ppo.mixed_layouts",), unmixed, "it needs ppo.one_round and a match"),
+        (copies, SELF not in opponents, f'"{SELF}" is not among the opponents'),
+        (("progress.against", "progress.matches"), not recipe.progress.points, "progress.points is 0"),
+    ):
+        yield from (f"{key} is ignored, because {reason}." for key in keys if applies and key in chosen)
+
+    steps = settings.games * settings.horizon
+    if f"{recipe.trainer}.batch_size" in chosen and settings.batch_size > steps:
+        yield f"{recipe.trainer}.batch_size is cut to {steps:,}, the steps of one update (games × horizon)."
+    if recipe.trainer == "lookahead" and settings.games < len(opponents):
+        yield f"Only the first {settings.games} of the opponents are met: each needs one of lookahead.games."

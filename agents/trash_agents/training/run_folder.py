@@ -15,19 +15,14 @@ from typing import Any
 
 import tomli_w
 
-from trash_agents.network.policy_file import (
-    CHECKSUM_KEY,
-    METADATA_KEY,
-    POLICY_IN_RUN,
-    read_tensors,
-    write_tensors,
-)
+from trash_agents.network.policy_file import METADATA_KEY, POLICY_IN_RUN, read_tensors, write_tensors
 from trash_env.errors import InputError
 from trash_env.support.files import (
     PATIENCE_SECONDS,
     PathLike,
     is_file,
     read_json,
+    refuse_to_replace,
     user_path,
     write_atomically,
 )
@@ -35,6 +30,9 @@ from trash_env.support.versions import CHECKPOINT, RUN
 
 RUN_FORMAT = "trash-env run"
 RUNS = Path("runs")
+PICTURE_MARK = b"pHYs\x00\x00\x10\xeb"
+"""How a PNG file says 110 dots an inch, as all our pictures do."""
+_CHECKPOINT_PATIENCE_SECONDS = 60.0
 _LIBRARIES = ("trash-env", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 
 
@@ -48,7 +46,7 @@ class History:
     points: list[dict[str, float]] = field(default_factory=list)
     """Of the learning curve."""
     against: str | None = None
-    """The identity of the opponent that the points were measured against. Release 1 recorded none."""
+    """The identity of the opponent that the points were measured against. A stored checkpoint may lack it."""
 
 
 def versions() -> dict[str, str]:
@@ -82,6 +80,8 @@ class RunFolder:
         """Hold the folder for this process. The system frees it if the process is killed."""
         from filelock import FileLock, Timeout
 
+        # Taking a lock empties its file.
+        refuse_to_replace(self.path / ".lock", "lock", b"trash-env lock")
         lock = FileLock(self.path / ".lock", timeout=0)
         try:
             self.path.mkdir(parents=True, exist_ok=True)
@@ -94,7 +94,7 @@ class RunFolder:
             raise InputError(f"{self.path}: cannot be used as a run folder: {error.strerror}.") from None
         try:
             if self.has_run():
-                for draft in self.path.glob(".*.partial"):
+                for draft in self.path.glob(f".{'[0-9a-f]' * 32}.partial"):
                     with contextlib.suppress(OSError):
                         draft.unlink()
             yield
@@ -146,13 +146,20 @@ class RunFolder:
                     f"{self._checkpoint} is missing, so the run cannot go on. Its policy is kept."
                 )
             return None
-        tensors, metadata = read_tensors(self._checkpoint, "checkpoint")
-        if CHECKSUM_KEY not in metadata and _has_zeroed_weights(tensors):
-            raise InputError(f"{self._checkpoint}: the checkpoint is damaged: it has a block of zeros.")
+        tensors, metadata = read_tensors(self._checkpoint, "checkpoint", self._checkpoint.stat().st_size)
         try:
             return CHECKPOINT.migrate(tensors), History(**json.loads(metadata[METADATA_KEY]))
         except (KeyError, TypeError, ValueError):
             raise InputError(f"{self._checkpoint}: not the checkpoint of a run.") from None
+
+    @contextlib.contextmanager
+    def needed(self) -> Iterator[None]:
+        """Around the writing of something that a run cannot do without."""
+        try:
+            yield
+        except InputError as error:
+            kept = "The last checkpoint is kept" if is_file(self._checkpoint) else "No checkpoint was saved"
+            raise InputError(f"{error} {kept}. Once that is mended, go on with --resume.") from None
 
     @contextlib.contextmanager
     def dispensable(self, path: Path) -> Iterator[None]:
@@ -178,14 +185,10 @@ def csv_bytes(rows: Sequence[Mapping[str, Any]]) -> bytes:
     text = io.StringIO()
     writer = csv.DictWriter(text, list({name: None for row in rows for name in row}), lineterminator="\n")
     writer.writeheader()
-    writer.writerows(rows)
-    return text.getvalue().encode()
+    writer.writerows({name: _as_text(cell) for name, cell in row.items()} for row in rows)
+    return text.getvalue().encode(errors="replace")
 
 
-def _has_zeroed_weights(tensors: dict[str, Any]) -> bool:
-    """All that can be told without a checksum: weights start at random, and never come to be exactly zero."""
-    return any(
-        bytes(16) in tensor.tobytes()
-        for name, tensor in tensors.items()
-        if name.startswith(("parameters/", "frozen:")) and name.endswith("weight")
-    )
+def _as_text(cell: object) -> object:
+    """A spreadsheet runs text that starts like a formula, also where it splits rows at ; or at a line end."""
+    return re.sub(r"(^|[;\r\n\t])(?=[\s\"]*[-+=@])", r"\1'", cell) if isinstance(cell, str) else cell

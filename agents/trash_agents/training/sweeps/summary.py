@@ -10,21 +10,27 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from trash_agents.solver import ceiling
-from trash_agents.training.plots import Curves, sweep_curves, sweep_plot
+from trash_agents.training.plots import SIGNATURE, Curves, sweep_curves, sweep_plot
 from trash_agents.training.recipe import read_recipe
-from trash_agents.training.run_folder import RunFolder, csv_bytes
+from trash_agents.training.run_folder import PICTURE_MARK, RunFolder, csv_bytes
 from trash_agents.training.scoring import Score, score_name
 from trash_agents.training.sweeps.intervals import Difference, difference, has_own_deals, over_seeds
 from trash_agents.training.sweeps.trials import Result, Trial
 from trash_env.errors import InputError
 from trash_env.rules import Rules
-from trash_env.support.files import MAX_TEXT_BYTES, decode, read_bytes
+from trash_env.support.files import MAX_TEXT_BYTES, decode, is_file, read_bytes, refuse_to_replace
 from trash_env.support.settings import canonical
 
 # With more settings than this, each is compared with the first only, and the curves are not drawn.
 MANY_SETTINGS = 20
 # Three faults that no match showed, each worth a quarter of a win, or a turn of a lone player.
 _UNSEEN_WINS, _UNSEEN_TURNS = 0.75, 3.0
+_HEADINGS = {
+    "results.csv": b"settings,seeds,mean,low,high",
+    "seeds.csv": b"settings,seed,score,low,high",
+    "differences.csv": b"settings,minus,seeds,mean",
+    "curves.csv": b"settings,seed,against,steps",
+}
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,16 @@ class Summary(NamedTuple):
     written: list[str]
 
 
+def refuse_files_of_others(out: Path) -> None:
+    """Before a sweep replaces or deletes anything in `out`."""
+    for name, heading in _HEADINGS.items():
+        refuse_to_replace(out / name, "sweep's table", heading)
+    for picture in (out / "results.png", out / "curves.png"):
+        # A stored picture may lack the signature. Its table then vouches for it.
+        mark = PICTURE_MARK if is_file(picture.with_suffix(".csv")) else SIGNATURE.encode()
+        refuse_to_replace(picture, "sweep's picture", mark)
+
+
 def summarise(trials: Sequence[Trial], folder: RunFolder) -> Summary:
     """Gather the finished trials, and write the sweep's files. One that cannot be written is told of."""
     settings = _finished(trials, folder.path)
@@ -80,6 +96,7 @@ def summarise(trials: Sequence[Trial], folder: RunFolder) -> Summary:
     drawn = curves and len(settings) <= MANY_SETTINGS
     files["curves.png"] = functools.partial(_curves_picture, settings, curves) if drawn else None
     written = []
+    refuse_files_of_others(folder.path)
     for name, content in files.items():
         if content is None:
             # It would be of an earlier sweep into this folder.
@@ -133,6 +150,7 @@ def _seed_rows(settings: Sequence[Setting]) -> Iterator[dict[str, Any]]:
                 "ceiling": setting.ceiling,
                 "seconds": result.seconds,
                 "folder": setting.trials[seed].name,
+                "rules": str(setting.rules),
             }
             yield {"settings": setting.point, "seed": seed} | result.score._asdict() | about
 
@@ -156,13 +174,18 @@ def _curve_rows(settings: Sequence[Setting], out: Path) -> Iterator[dict[str, An
                 ]
 
 
+def _rules_text(settings: Sequence[Setting]) -> str:
+    first, *others = dict.fromkeys(str(each.rules) for each in settings)
+    return f"{first} and {len(others)} more (see seeds.csv)" if others else first
+
+
 def _results_picture(settings: Sequence[Setting], measure: str) -> bytes:
     return sweep_plot(
         [each.point for each in settings],
         [each.score for each in settings],
         [[result.score.score for result in each.results.values()] for each in settings],
         [each.ceiling for each in settings],
-        f"{measure}: mean over seeds, with 95% intervals",
+        f"{_rules_text(settings)}: {measure}, mean over seeds, with 95% intervals",
         percent=all(each.rules.players > 1 for each in settings),
     )
 
@@ -179,6 +202,6 @@ def _curves_picture(settings: Sequence[Setting], rows: Sequence[dict[str, Any]])
     return sweep_curves(
         curves,
         _ceiling(*next(iter(met))) if len(met) == 1 else None,
-        f"{measure}: the mean (thick) and each seed (thin)",
+        f"{_rules_text(settings)}: {measure}, the mean (thick) and each seed (thin)",
         percent=all(rules.players > 1 for _, rules in met),
     )
