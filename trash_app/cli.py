@@ -124,6 +124,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # them saves a fifth of that time, and not looking at exit saves seconds.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # Charts go to files. A notebook hands its commands a backend that their environment may lack.
+    os.environ.pop("MPLBACKEND", None)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

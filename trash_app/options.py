@@ -1,6 +1,5 @@
 """Options that several commands share. Counts are read as text, so that `1e6` works."""
 
-import re
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -37,9 +36,13 @@ def chosen_rules(rules: str | None, assignments: list[str] | None) -> "Rules":
 
 def share_of(typed: str) -> float:
     """0.75 from `75`, `75%` or `0.75`."""
+    from pydantic import Field, TypeAdapter
+
     from trash_env import InputError
 
-    found = re.fullmatch(r"\s*([0-9]{1,3}(?:\.[0-9]{1,9})?|\.[0-9]{1,9})\s*(%?)\s*", typed)
-    if found is None or float(found[1]) > 100:
-        raise InputError(f"{typed[:40]!r} is not a percentage such as 75.")
-    return float(found[1]) / (100 if found[2] or float(found[1]) >= 1 else 1)
+    percentage: TypeAdapter[float] = TypeAdapter(Annotated[float, Field(ge=0, le=100, allow_inf_nan=False)])
+    try:
+        number = percentage.validate_python(typed.strip().removesuffix("%").strip())
+    except ValueError:
+        raise InputError(f"{typed[:40]!r} is not a percentage such as 75.") from None
+    return number / (100 if "%" in typed or number >= 1 else 1)

@@ -1,7 +1,10 @@
 """One checked game that moves a card at a time, for front ends and search."""
 
+import collections
 import copy
 import functools
+import itertools
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -28,7 +31,7 @@ from trash_env.core.state import (
 )
 from trash_env.errors import IllegalMove, InputError
 from trash_env.events import Event, deal_events, step_with_events
-from trash_env.formats.record import MAX_NAME_LENGTH, RECORD_FORMAT, Record, Reshuffle, Start
+from trash_env.formats.record import MAX_NAME_LENGTH, RECORD_FORMAT, RECORD_MARK, Record, Reshuffle, Start
 from trash_env.indexes import (
     AT_PILE,
     AT_RESTOCK,
@@ -42,14 +45,16 @@ from trash_env.position import PositionLike, position_of, read_position
 from trash_env.render.text import seat_names, table_text
 from trash_env.rules import MAX_SLOTS, Rules, RulesLike, make_rules
 from trash_env.support.arrays import Int8s
-from trash_env.support.files import PathLike, read_json, write_atomically
+from trash_env.support.files import PathLike, read_json, refuse_to_replace, write_atomically
 from trash_env.support.jit import without_dispatch
 from trash_env.support.settings import count_between
 from trash_env.support.versions import RECORD
 from trash_env.view import View, view_of
 
-_Redeal = tuple[int, int]
-"""Before which move the hidden cards were dealt anew, and from which seed."""
+# A game's log has a byte for each move. Where the hidden cards were dealt anew, it has a mark and the seed.
+_REDEAL_MARK = b"\xff"
+_REDEAL = re.compile(_REDEAL_MARK + b"(.{8})", re.DOTALL)
+_BLOCK_BYTES = 1024
 
 
 @dataclass(frozen=True)
@@ -58,8 +63,7 @@ class Snapshot:
 
     _start: Record
     _state: bytes
-    _moves: bytes
-    _redeals: tuple[_Redeal, ...]
+    _log: bytes
 
 
 class Game:
@@ -112,8 +116,7 @@ class Game:
             }
         )
         start_games(self._states, rules, game_seeds(self._start.seed, 1), self._start.options)
-        self._moves = bytearray()
-        self._redeals: tuple[_Redeal, ...] = ()
+        self._log = [bytearray()]
 
     def __copy__(self) -> Self:
         return self._twin(self._states.copy())
@@ -172,7 +175,7 @@ class Game:
     @property
     def moves(self) -> tuple[int, ...]:
         """Every move so far."""
-        return tuple(self._moves)
+        return tuple(_REDEAL.sub(b"", b"".join(self._log)))
 
     @property
     def seat(self) -> int:
@@ -203,7 +206,7 @@ class Game:
         events = step_with_events(self._states, number)
         if events is None:
             raise self._illegal(number)
-        self._moves.append(number)
+        self._log[-1].append(number)
         return events
 
     def view(self) -> View:
@@ -227,15 +230,14 @@ class Game:
 
     def snapshot(self) -> Snapshot:
         """This moment, for `restore`."""
-        return Snapshot(self._start, self._states.tobytes(), bytes(self._moves), self._redeals)
+        return Snapshot(self._start, self._states.tobytes(), b"".join(self._log))
 
     def restore(self, snapshot: Snapshot) -> None:
         """Go back, or forward, to a snapshot. The same cards will come again."""
         if not isinstance(snapshot, Snapshot):
             raise InputError(f"restore takes what snapshot() returned, not {type(snapshot).__name__}.")
-        self._start, self._redeals = snapshot._start, snapshot._redeals
+        self._start, self._log = snapshot._start, [bytearray(snapshot._log)]
         self._states = np.frombuffer(snapshot._state, STATE).copy()
-        self._moves = bytearray(snapshot._moves)
 
     def reshuffled(self, seed: int | None = None) -> Self:
         """A determinisation: it looks the same, with the hidden cards and all later deals drawn anew."""
@@ -265,8 +267,7 @@ class Game:
         for rank, (chance, seed) in enumerate(zip(chances.tolist(), seeds.tolist(), strict=True)):
             if chance:
                 twin = self._twin(results[rank : rank + 1])
-                twin._redeals += ((len(self._moves), seed),)
-                twin._moves.append(number)
+                twin._log[-1] += _REDEAL_MARK + seed.to_bytes(8) + number.to_bytes()
                 found.append((chance, twin))
         return found
 
@@ -275,7 +276,8 @@ class Game:
         return self._record().to_json()
 
     def save(self, path: PathLike) -> None:
-        """Write the record to a file."""
+        """Write the record to a file. It replaces no file but another record."""
+        refuse_to_replace(path, "game record", RECORD_MARK)
         write_atomically(path, self._record().to_bytes())
 
     @classmethod
@@ -286,30 +288,33 @@ class Game:
         count = len(kept.moves) if moves is None else count_between(moves, 0, len(kept.moves), "moves")
         if any(reshuffle.before_move > len(kept.moves) for reshuffle in kept.reshuffles):
             raise InputError(f"{source}: reshuffles: one comes after the last move.")
-        key = ""
         try:
-            game = cls._dealt_as(kept)
-            for index, move in enumerate(game._recorded_moves(kept, count)):
-                key = f"moves.{index}: "
-                game.step(move)
+            [(_, game)] = collections.deque(cls._replayed(kept, count), maxlen=1)
         except InputError as error:
-            raise InputError(f"{source}: {key}{error}") from None
+            raise InputError(f"{source}: {error}") from None
         return game
 
     def history(self) -> Iterator[tuple[list[Event], View]]:
         """The game so far, told again: the first deal, then each move's events, with the table after them."""
-        kept = self._record()
-        game = self._dealt_as(kept)
-        yield [] if kept.start else deal_events(game.view()), game.view()
-        for move in game._recorded_moves(kept, len(kept.moves)):
-            yield game.step(move), game.view()
+        for events, game in self._replayed(self._record()):
+            yield events, game.view()
 
     @classmethod
-    def _dealt_as(cls, kept: Record) -> Self:
+    def _replayed(cls, kept: Record, count: int | None = None) -> Iterator[tuple[list[Event], Self]]:
+        """One game as it begins and after each of the first `count` moves, with the latest events."""
         game = cls(kept.rules, kept.seed, options=kept.options, names=kept.names, max_turns=kept.max_turns)
         if kept.start:
             game._begin_at(kept.start)
-        return game
+        events, moves = [] if kept.start else deal_events(game.view()), kept.moves[:count]
+        due = sorted(kept.reshuffles, key=lambda reshuffle: reshuffle.before_move)[::-1]
+        for index in range(len(moves) + 1):
+            while due and due[-1].before_move == index:
+                game._redeal(due.pop().seed)
+            yield events, game
+            try:
+                events = game.step(moves[index]) if index < len(moves) else []
+            except InputError as error:
+                raise InputError(f"moves.{index}: {error}") from None
 
     @classmethod
     def _begun_at(cls, rules: Rules, seed: int, observation: Int8s, discards: Sequence[int]) -> Self:
@@ -326,27 +331,23 @@ class Game:
         determinise_games(self._states, game_seeds(self._start.seed, 1))
 
     def _twin(self, states: States) -> Self:
+        # Only the log's last block changes. Twins share the others, so a long game is as quick to copy.
+        log = self._log
+        if len(log[-1]) > _BLOCK_BYTES:
+            log = self._log = [*log, bytearray()]
         twin = object.__new__(type(self))
-        twin._start, twin._states, twin._moves, twin._redeals = (
-            self._start,
-            states,
-            self._moves.copy(),
-            self._redeals,
-        )
+        twin._start, twin._states, twin._log = self._start, states, log.copy()
+        twin._log[-1] = log[-1].copy()
         return twin
 
     def _record(self) -> Record:
-        redeals = tuple(Reshuffle(before_move=move, seed=seed) for move, seed in self._redeals)
+        parts = _REDEAL.split(b"".join(self._log))
+        places = itertools.accumulate(map(len, parts[::2]))
+        redeals = tuple(
+            Reshuffle(before_move=place, seed=int.from_bytes(seed))
+            for place, seed in zip(places, parts[1::2], strict=False)
+        )
         return self._start.model_copy(update={"moves": self.moves, "reshuffles": redeals})
-
-    def _recorded_moves(self, kept: Record, count: int) -> Iterator[int]:
-        """The first `count` moves, for the caller to make. The reshuffles between them are made here."""
-        due = sorted(kept.reshuffles, key=lambda reshuffle: reshuffle.before_move)[::-1]
-        for index in range(count + 1):
-            while due and due[-1].before_move == index:
-                self._redeal(due.pop().seed)
-            if index < count:
-                yield kept.moves[index]
 
     def _checked(self, move: int) -> int:
         number = checked_action(move, len(MOVE_NAMES))
@@ -361,12 +362,22 @@ class Game:
 
     def _redeal(self, seed: int) -> None:
         determinise_games(self._states, game_seeds(seed, 1))
-        self._redeals += ((len(self._moves), seed),)
+        self._log[-1] += _REDEAL_MARK + seed.to_bytes(8)
 
 
 def states_of(game: Game) -> States:
     """A copy of the engine's state, for this project's own analysis."""
     return game._states.copy()
+
+
+def moments(game: Game) -> Iterator[Game]:
+    """What `Game.load` gives after 0, 1, 2... of the game's moves, in one pass."""
+    return (copy.copy(moment) for _, moment in game._replayed(game._record()))
+
+
+def state_history(game: Game) -> States:
+    """The engine's state before each move, and now."""
+    return np.frombuffer(bytearray().join(moment._states.tobytes() for moment in moments(game)), STATE)
 
 
 @functools.cache

@@ -195,7 +195,7 @@ def test_other_bad_requests_are_refused(api):
     refused(api.post("matches", data={"rules": "classic"}), 415, "application/json")
     refused(api.get("matches/nothing"), 404, "no such match")
     refused(api.post("matches", json={"rules": "classic", "seats": seats("easy")}), 400, "for 2 seats")
-    locking = {"rules": {"players": 4, "decks": 1}, "seats": seats(*["easy"] * 4)}
+    locking = {"rules": {"players": 4, "decks": 1, "wilds": []}, "seats": seats(*["easy"] * 4)}
     refused(api.post("matches", json=locking), 400, "lock for ever")
     for name, words in ((" ", "blank"), ("n" * 25, "at most 24")):
         body = {"rules": {"players": 1}, "seats": [{"name": name, "player": "person"}]}
@@ -265,7 +265,7 @@ def test_bad_and_oversized_records_are_refused(api):
         (b'{"shopping": ["milk"]}', "not a saved Trash match"),
         ((SAMPLES / "position.json").read_bytes(), "not a saved Trash match"),
         ({"moves": [1]}, "damaged"),
-        ({"rules": {"players": 4, "decks": 1}}, "damaged"),
+        ({"rules": {"players": 4, "decks": 1, "wilds": []}}, "damaged"),
         ({"version": 2}, "newer version"),
         ({"moves": [0] * (MAX_RECORD_MOVES + 1)}, "too long"),
     ],

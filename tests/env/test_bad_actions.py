@@ -7,6 +7,7 @@ from tables import DRAW, TAKE, play_aec, stacked
 
 import trash_env
 from trash_env import IllegalMove, InputError
+from trash_env.core.observation import checked_decisions
 
 ID = "trash_env:Trash-v0"
 NO_ACTIONS = [
@@ -180,3 +181,24 @@ def test_after_an_opponent_raises_only_a_reset_may_follow():
     with pytest.raises(trash_env.InputError, match="reset"):
         env.step(0)
     assert env.reset(seed=0)[1]["action_mask"].any()
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda seen, masks: (seen / 14, masks),
+        lambda seen, masks: (seen * np.nan, masks),
+        lambda seen, masks: (seen + np.array([[0], [256]]), masks),
+        lambda seen, masks: (seen - np.int8(1), masks),
+        lambda seen, masks: (seen, masks / 2),
+        lambda seen, masks: (seen, np.where(masks, 0, -np.inf)),
+        lambda seen, masks: (seen, masks - np.int8(1)),
+    ],
+    ids=["normalised", "nan", "past int8", "shifted int8", "halved masks", "additive masks", "int8 masks"],
+)
+def test_a_player_is_given_only_what_an_environment_shows(spoil):
+    step = trash_env.Batch(2, seed=0).reset()
+    given = step.observation, step.action_mask
+    np.testing.assert_equal(checked_decisions(given[0].astype(np.float32), given[1] != 0, 2), given)
+    with pytest.raises(InputError, match=r"is impossible: entry \d+ cannot be"):
+        checked_decisions(*spoil(*given), 2)

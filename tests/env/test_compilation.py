@@ -133,6 +133,7 @@ def test_one_version_of_a_callee_serves_every_constant_and_width():
 def test_kernels_run_without_a_writable_cache_folder(toy, tmp_path):
     (tmp_path / "file").touch()
     assert toy(NUMBA_CACHE_DIR=str(tmp_path / "file" / "cache")) == "1 compiled"
+    assert not list(tmp_path.rglob("*.nbi")), "a cache beside the source would go stale"
 
 
 @pytest.mark.skipif(os.name == "nt", reason="limits the size of files")
@@ -149,28 +150,10 @@ def add_one(number):
     return number + 1
 
 
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-@pytest.mark.parametrize(
-    "damage",
-    [
-        lambda data: b"",
-        lambda data: data[: len(data) // 2],
-        lambda data: bytes(len(data)),
-        lambda data: data[: len(data) // 8] + bytes(64) + data[len(data) // 8 + 64 :],
-    ],
-    ids=["empty", "cut short", "all zeros", "a block of zeros"],
-)
-def test_a_damaged_file_is_compiled_again_and_mended(tmp_path, monkeypatch, suffix, damage):
-    def was_cached():
-        compiled = jit.kernel(add_one)
-        assert compiled(1) == 2
-        return bool(compiled.stats.cache_hits)
-
-    monkeypatch.setattr(jit, "cache_folder", lambda _: tmp_path)
-    was_cached()
-    [file] = tmp_path.rglob(f"*.{suffix}")
-    file.write_bytes(damage(file.read_bytes()))
-    assert [was_cached(), was_cached()] == [False, True]
+def test_another_version_of_numba_has_another_folder(tmp_path, monkeypatch):
+    ours = jit.cache_folder(tmp_path / "mine.py")
+    monkeypatch.setattr(numba, "__version__", "0.1")
+    assert jit._package_folder.__wrapped__(tmp_path / "mine.py") != ours
 
 
 def test_a_file_that_another_signature_overwrote_is_compiled_again(tmp_path, monkeypatch):

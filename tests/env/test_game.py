@@ -1,5 +1,6 @@
 """`Game`: events, snapshots, records and `trash-env replay`."""
 
+import copy
 import json
 import os
 import random
@@ -12,6 +13,8 @@ from trash_app.cli import main
 from trash_app.narration import _SENTENCES, tell
 from trash_app.terminal.playthrough import playthrough
 from trash_env import Game, IllegalMove, InputError
+from trash_env.game import moments as walk
+from trash_env.game import state_history, states_of
 
 RECORD = SAMPLES / "game.json"
 
@@ -157,7 +160,6 @@ def test_replay_shows_names_as_text_and_says_when_a_game_is_unfinished():
         ({"format": "trash-env position", "layouts": []}, "format is 'trash-env position', not"),
         ({"moves": [0, 1]}, r"moves.1: Move 1 \(take\) is illegal"),
         ({"moves": [99]}, "moves.0: 99 is no action"),
-        ({"moves": [0] * 200_001}, "at most 200000"),
         ({"rules": "rules.toml"}, "Unknown preset"),
         ({"names": ["Ann"]}, "names needs a list of 2"),
         ({"sead": 1}, "Did you mean 'seed'"),
@@ -169,3 +171,43 @@ def test_a_bad_record_is_refused_with_its_file_and_the_cause(tmp_path, change, c
     path.write_text(json.dumps(json.loads(RECORD.read_text()) | change))
     with pytest.raises(InputError, match=f"bad.json: .*{cause}"):
         Game.load(path)
+
+
+def test_saving_replaces_a_record_and_no_other_file(tmp_path):
+    path, game = tmp_path / "game.json", Game(seed=1)
+    for earlier in ("", RECORD.read_text(), json.dumps(Game().record())):
+        path.write_text(earlier)
+        game.save(path)
+        assert Game.load(path).snapshot() == game.snapshot()
+    for other in (json.dumps(game.position()), json.dumps({"games": [game.record()]}), "my trash-env game"):
+        path.write_text(other)
+        with pytest.raises(InputError, match="no game record"):
+            game.save(path)
+        assert path.read_text() == other
+
+
+def test_a_long_game_played_through_outcomes_is_walked_once_and_shares_its_past(monkeypatch):
+    games = [Game(seed=0, players=3)]
+    while len(games) < 600:
+        games.append(games[-1].outcomes(games[-1].legal_moves()[0])[-1][1])
+    game = games[-1]
+    assert len(game._log) > 1 and copy.copy(game)._log[0] is game._log[0]
+    assert all(each.moves == game.moves[:count] for count, each in enumerate(games))
+    steps, step = [], Game.step
+    monkeypatch.setattr(Game, "step", lambda self, move: steps.append(move) or step(self, move))
+    walked = list(walk(game))
+    assert len(steps) == len(game.moves)
+    assert [each.view() for each in walked] == [each.view() for each in games]
+    assert walked[300].snapshot() == Game.load(game.record(), moves=300).snapshot()
+    assert state_history(game).tobytes() == b"".join(states_of(each).tobytes() for each in walked)
+
+
+@pytest.mark.parametrize("moves", [0, 1, None])
+def test_a_stored_record_begun_from_a_position_replays(run, moves):
+    game = Game.load(SAMPLES / "8a7b932" / "game-from-position.json", moves=moves)
+    game.save("game.json")
+    printed = run("replay game.json")
+    assert printed.split("\n\n")[1].count("##") == 4
+    assert ("ends before" in printed, game.rewards()) == (
+        (False, [1, -1]) if moves is None else (True, [0, 0])
+    )

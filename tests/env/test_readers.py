@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import tracemalloc
 
 import pytest
 import tomli_w
@@ -12,7 +13,7 @@ from tables import CHOICES, PRESETS, SAMPLES, any_table, seeded
 from trash_env import Game, InputError, make_rules, observe_position
 from trash_env.rules import assignments
 from trash_env.support.files import MAX_TEXT_BYTES, read_json, read_toml, write_atomically
-from trash_env.support.settings import choose, parse_assignments, whole_number
+from trash_env.support.settings import Count, Settings, choose, parse_assignments, whole_number
 
 READERS = {
     "rules.toml": make_rules,
@@ -120,7 +121,7 @@ def test_the_presets(preset, changes, decks):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("players = 4\ndecks = 1", "can lock for ever.*decks to 2"),
+        ("players = 4\ndecks = 1\nwilds = []", "can lock for ever.*decks to 2"),
         ("players = 7", "players must be from 1 to 6"),
         ("layout = 0", "layout: "),
         ("wild = ['J']", "Did you mean 'wilds'"),
@@ -135,6 +136,11 @@ def test_the_presets(preset, changes, decks):
         pytest.param("players = 0x" + "f" * 5000, "not valid TOML", id="huge number"),
         pytest.param("a = " + "[" * 21 + "]" * 21, "limit of 20 levels", id="deep"),
         pytest.param("a = " + "[" * 10**5, "limit of 20 levels", id="very deep"),
+        pytest.param("a." * 10**5 + "a = 1", "limit of 20 levels", id="dotted key"),
+        pytest.param("[[" + "'a' . " * 10**5 + "a]]", "limit of 20 levels", id="dotted table"),
+        pytest.param("a = {b = 1, " + '"\\"".' * 10**5 + "a = 1}", "limit of 20 levels", id="dotted inline"),
+        pytest.param("a." * 19 + "a = 1", "Unknown key 'a'", id="as deep as may be"),
+        ("layout = 1.000", "layout: 1.000 is not a whole number"),
         pytest.param("#" * (MAX_TEXT_BYTES + 1), "limit of 4 MB", id="large"),
     ],
 )
@@ -174,6 +180,54 @@ def test_a_count_may_be_typed_in_several_ways(number, power):
 def test_an_ambiguous_or_broken_count_is_refused(typed):
     with pytest.raises(InputError, match="not a whole number"):
         whole_number(typed)
+
+
+def test_a_thousands_point_is_refused_in_every_count_and_is_a_fraction_elsewhere(tmp_path):
+    class Mixed(Settings):
+        counts: tuple[Count, ...]
+        share: float
+
+    def readings(count):
+        (tmp_path / "a.toml").write_text(f"counts = [{count}]\nshare = 1.000")
+        (tmp_path / "a.json").write_text(f'{{"counts": [{count}], "share": 1.000}}')
+        yield from (read_toml(tmp_path / "a.toml"), read_json(tmp_path / "a.json"))
+        yield parse_assignments([f"counts=[{count}]", "share=1.000"])
+
+    for entries in readings("600.0"):
+        assert repr(Mixed.parse(entries)) == "Mixed(counts=(600,), share=1.0)"
+    for entries in readings("600.000"):
+        with pytest.raises(InputError, match=r"counts.0: 600.000 is not a whole number"):
+            Mixed.parse(entries)
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_names_keep_their_accents_in_any_encoding(tmp_path, encoding):
+    text = json.dumps(Game(names=["Zoë", "José’s €"]).record(), ensure_ascii=False)
+    (tmp_path / "game.json").write_bytes(text.encode(encoding))
+    assert Game.load(tmp_path / "game.json").names == ("Zoë", "José’s €")
+
+
+@pytest.mark.parametrize(
+    ("change", "limit"),
+    [
+        ({"moves": ["x"] * 200_001}, "moves: there are 200,001, and the limit is 200,000"),
+        ({"moves": [0] * 200_001}, "moves: there are 200,001, and the limit is 200,000"),
+        ({"reshuffles": [0] * 200_001}, "reshuffles: .* limit is 200,000"),
+        ({"names": [0] * 200_000}, "names: .* limit is 6"),
+        ({"moves": ["x"] * 200_000}, "moves.0: 'x' is not a whole number"),
+        ({"seed": 2**64}, "seed: must be at most 18,446,744,073,709,551,615,"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_record_past_a_limit_is_refused_in_little_memory(change, limit):
+    record = Game(seed=0).record() | change
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match=limit):
+            Game.load(record)
+        assert tracemalloc.get_traced_memory()[1] < 10**7
+    finally:
+        tracemalloc.stop()
 
 
 @seeded(300)

@@ -16,7 +16,11 @@ def playthrough(game: Game, *, tables: bool = True) -> Iterator[str]:
         for index, event in enumerate(events):
             yield f"{number if number and not index else '':>5}  {tell(event, names)}"
         stage = (view.round, view.turns, view.phase == "round_over")
-        if tables and (stage != shown or number == last_move) and events[-1].kind != "game_over":
+        if (
+            tables
+            and (stage != shown or number == last_move)
+            and all(event.kind != "game_over" for event in events)
+        ):
             shown = stage
             yield f"\n{table_text(view, names)}\n"
     yield f"{status_line(game.view(), names)}." if game.over else "The record ends before the game does."

@@ -1,6 +1,11 @@
 """What a seat sees, and its mask. `trash_env.indexes` names the entries."""
 
+import functools
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from trash_env.cards import JACK, JOKER, N_RANKS, RANK_BITS
 from trash_env.core.engine import legal_bits, top_discard
@@ -29,9 +34,10 @@ from trash_env.indexes import (
 from trash_env.rules import MAX_DECKS, MAX_PLAYERS, MAX_SLOTS
 from trash_env.support.arrays import Int8s
 from trash_env.support.intrinsics import copy_bytes, non_negative
-from trash_env.support.jit import inlined, kernel
+from trash_env.support.jit import inlined, kernel, without_dispatch
 
 _MASKS = (np.arange(1 << N_ACTIONS)[:, None] >> np.arange(N_ACTIONS) & 1).astype(np.int8)
+_MASK_HIGH = np.ones(N_ACTIONS, np.int8)
 
 
 def observation_size(players: int) -> int:
@@ -139,13 +145,54 @@ def observe_movers(states: States, players: int) -> tuple[Int8s, Int8s]:
 
 def checked_decisions(observations: object, masks: object, players: int) -> tuple[Int8s, Int8s]:
     """A policy's input as contiguous int8 batches. One unbatched decision becomes a batch of one."""
-    seen, legal = np.array(observations, copy=None, ndmin=2), np.array(masks, copy=None, ndmin=2)
-    width = observation_size(players)
-    if seen.shape[1:] != (width,) or seen.dtype.kind not in "iuf":
+    try:
+        seen, legal = np.ascontiguousarray(observations), np.ascontiguousarray(masks)
+    except ValueError as error:
+        raise InputError(f"Observations and masks are rows of numbers: {error}") from None
+    seen, legal = seen[None] if seen.ndim == 1 else seen, legal[None] if legal.ndim == 1 else legal
+    high, first_row_fits = _bounds_and_check(players)
+    if seen.shape[1:] != high.shape or seen.dtype.kind not in "iuf":
         raise InputError(
-            f"This policy is for {players} players and takes numbers of shape (games, {width}), not "
+            f"This policy is for {players} players and takes numbers of shape (games, {len(high)}), not "
             f"{seen.dtype} of shape {seen.shape}. Load it with the rules of the table."
         )
     if legal.shape != (len(seen), N_ACTIONS) or legal.dtype.kind not in "biuf":
         raise InputError(f"Expected masks of shape {(len(seen), N_ACTIONS)}, not {legal.shape}.")
-    return np.ascontiguousarray(seen, np.int8), np.ascontiguousarray(legal, np.int8)
+    if seen.dtype.char == "b" and legal.dtype.char in "b?":
+        # As the environments give them. Reading every row would take longer than a bot's move, and one row
+        # shows whether the batch was shifted or scaled.
+        legal = legal if legal.dtype.char == "b" else legal.astype(np.int8)
+        if first_row_fits(seen, high, legal):
+            return seen, legal
+    return whole_up_to(high, seen, "Observation"), whole_up_to(_MASK_HIGH, legal, "Mask")
+
+
+def whole_up_to(high: Int8s, rows: NDArray[Any], what: str) -> Int8s:
+    """The rows as contiguous int8, if each entry is a whole number from 0 to its `high`."""
+    fits = (rows >= 0) & (rows <= high)
+    if rows.dtype.kind == "f":
+        fits &= rows == np.floor(rows)
+    if not fits.all():
+        row, at = np.argwhere(~fits)[0]
+        raise InputError(
+            f"{what} {row} is impossible: entry {at} cannot be {rows[row, at]}. It is a whole number from 0 "
+            f"to {high[at]}, as the environment gives it, and is never normalised."
+        )
+    return np.ascontiguousarray(rows, np.int8)
+
+
+@functools.cache
+def _bounds_and_check(players: int) -> tuple[Int8s, Callable[[Int8s, Int8s, Int8s], bool]]:
+    high, rows = observation_high(players), np.zeros((1, 1), np.int8)
+    return high, without_dispatch(_first_row_fits, rows, high, rows)
+
+
+@kernel
+def _first_row_fits(observations: Int8s, high: Int8s, masks: Int8s) -> bool:
+    fits = True
+    for row in range(min(len(masks), 1)):
+        for at in range(len(high)):
+            fits &= (observations[row, at] >= 0) & (observations[row, at] <= high[at])
+        for at in range(N_ACTIONS):
+            fits &= masks[row, at] >> 1 == 0
+    return fits

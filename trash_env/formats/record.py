@@ -1,6 +1,7 @@
 """The game record: a small JSON file from which a game replays exactly."""
 
 import json
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
@@ -14,6 +15,7 @@ from trash_env.support.settings import Count, Settings
 from trash_env.support.versions import RECORD
 
 RECORD_FORMAT = "trash-env game"
+RECORD_MARK = re.compile(rb'\A\W*"format"\W+trash-env game"')
 MAX_MOVES = 200_000
 MAX_NAME_LENGTH = 200
 
@@ -46,10 +48,10 @@ class Record(Settings):
     seed: Seed
     options: dict[str, Any] = Field(default_factory=dict)
     max_turns: Count = DEFAULT_MAX_TURNS
-    names: tuple[Annotated[str, Field(max_length=MAX_NAME_LENGTH)], ...] = ()
+    names: tuple[Annotated[str, Field(max_length=MAX_NAME_LENGTH)], ...] = Field((), max_length=MAX_PLAYERS)
     start: Start | None = None
-    reshuffles: tuple[Reshuffle, ...] = Field((), max_length=MAX_MOVES)
-    moves: tuple[Count, ...] = Field(max_length=MAX_MOVES)
+    reshuffles: tuple[Reshuffle, ...] = Field((), max_length=MAX_MOVES, fail_fast=True)
+    moves: tuple[Count, ...] = Field(max_length=MAX_MOVES, fail_fast=True)
 
     def to_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_none=True)

@@ -1,6 +1,6 @@
 """numba's compiler, spared the work that our code does not need. It halves the time of a cold start.
 
-Each class only overrides a step of numba's, so a version without that step is slower, and still right.
+It overrides private steps of numba's, so pyproject.toml caps numba at the newest version tried.
 """
 
 from typing import Any

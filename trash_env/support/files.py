@@ -3,24 +3,23 @@
 import codecs
 import contextlib
 import errno
+import io
 import json
 import os
 import re
 import time
-import tomllib
 import uuid
 from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
 from trash_env.errors import InputError
-from trash_env.support.settings import canonical
+from trash_env.support.settings import MAX_NESTING, canonical, parse_float, toml_entries
 
 PathLike = str | os.PathLike[str]
 
 MAX_TEXT_BYTES = 4_000_000
 MAX_FILE_BYTES = 600_000_000
-MAX_NESTING = 20
 PATIENCE_SECONDS = 2.0
 
 Result = TypeVar("Result")
@@ -97,26 +96,29 @@ def write_atomically(path: PathLike, data: bytes, patience: float = PATIENCE_SEC
     return target
 
 
-def refuse_to_replace(path: PathLike, what: str, mark: bytes) -> None:
+def refuse_to_replace(path: PathLike, what: str, mark: bytes | re.Pattern[bytes]) -> None:
     """An output may replace only an empty file, or one of its own kind: one that holds `mark`."""
-    if is_file(path) and (content := read_bytes(path, MAX_FILE_BYTES)) and mark not in content:
+    pattern = re.escape(mark) if isinstance(mark, bytes) else mark
+    if is_file(path) and (content := read_bytes(path, MAX_FILE_BYTES)) and not re.search(pattern, content):
         raise InputError(f"{path} is no {what} of trash-env, so it is not replaced. Choose another name.")
 
 
+def _as_windows_1252(error: Any) -> tuple[str, int]:
+    return error.object[error.start : error.end].decode("cp1252"), error.end
+
+
+# With "replace" in its place, a name or a path in such a file would lose its accents.
+codecs.register_error("trash-env-cp1252", _as_windows_1252)
+
+
 def decode(data: bytes) -> str:
-    """Text from UTF-8, UTF-16, UTF-32 or Windows-1252, with or without a byte-order mark."""
-    encoding = json.detect_encoding(data)
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        if data.startswith(codecs.BOM_UTF8) or not encoding.startswith("utf-8"):
-            raise
-        text = data.decode("cp1252")
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    """Text from UTF-8, UTF-16, UTF-32 or Windows-1252, with any line ends."""
+    text = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), "trash-env-cp1252").read()
+    return text.strip("\ufeff\x1a")
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:
-    entries = parse_toml(read_bytes(path, MAX_TEXT_BYTES), str(path))
+    entries = _parse(read_bytes(path, MAX_TEXT_BYTES), str(path), "TOML", toml_entries)
     # More likely a failed save than a wish for every default.
     if not entries:
         raise InputError(f"{path}: the file sets nothing.")
@@ -134,12 +136,9 @@ def read_json_stream(stream: BinaryIO, source: str) -> dict[str, Any]:
     return parse_json(data, source)
 
 
-def parse_toml(data: bytes, source: str) -> dict[str, Any]:
-    return _parse(data, source, "TOML", tomllib.loads)
-
-
 def parse_json(data: bytes, source: str) -> dict[str, Any]:
-    return _parse(data, source, "JSON", lambda text: json.loads(text, object_pairs_hook=_without_repeats))
+    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_float=parse_float)
+    return _parse(data, source, "JSON", decoder.decode)
 
 
 def _parse(data: bytes, source: str, language: str, loads: Callable[[str], Any]) -> dict[str, Any]:
@@ -147,7 +146,7 @@ def _parse(data: bytes, source: str, language: str, loads: Callable[[str], Any])
     try:
         parsed = loads(decode(data))
         repr(parsed)  # raises on a hexadecimal number too long for any later message to show
-    except UnicodeDecodeError:
+    except UnicodeError:
         raise InputError(f"{source}: not a text file. Save it as UTF-8.") from None
     except RecursionError:
         raise too_deep from None

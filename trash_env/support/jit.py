@@ -4,22 +4,22 @@ import contextlib
 import functools
 import hashlib
 import os
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core import caching
 from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
 from trash_env.errors import InputError
-from trash_env.support.compile_cache import TolerantCache
 from trash_env.support.compiler import CalleeCompiler, Dispatcher
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_caching: Any = caching
 _config: Any = numba.config
 _ENGINE_PACKAGE = Path(__file__).resolve().parents[1]
 
@@ -34,15 +34,8 @@ def kernel(function: Function) -> Function:
 def _compiled(function: Function, compiler: type, **options: bool) -> Function:
     always = {"nopython": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
     compiled = Dispatcher(function, {}, always | options, pipeline_class=compiler)
-    if folder := cache_folder(Path(function.__code__.co_filename)):
-        # numba reads the folder as the cache is made, so other libraries keep theirs.
-        theirs, _config.CACHE_DIR = _config.CACHE_DIR, str(folder)
-        try:
-            # A RuntimeError says that numba could make no folder of its own in there.
-            with contextlib.suppress(RuntimeError):
-                compiled._cache = TolerantCache(function)
-        finally:
-            _config.CACHE_DIR = theirs
+    with contextlib.suppress(RuntimeError):  # no folder could be made
+        compiled._cache = _Cache(function)
     return cast(Function, compiled)
 
 
@@ -79,8 +72,38 @@ def _callee(function: Function, **options: bool) -> Function:
     return _compiled(function, CalleeCompiler, _nrt=False, no_cpython_wrapper=True, **options)
 
 
-def cache_folder(source: Path) -> Path | None:
-    """A writable folder for this file's kernels, or None if there is none.
+class _Locator(_caching._SourceFileBackedLocatorMixin, _caching._CacheLocator):  # type: ignore[misc]
+    """Only our folder. numba would fall back on `__pycache__`, which goes stale."""
+
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        self._py_file, self._lineno = file, function.__code__.co_firstlineno
+
+    def get_cache_path(self) -> str:
+        return str(cache_folder(Path(self._py_file)) / self.get_suitable_cache_subpath(self._py_file))
+
+    def ensure_cache_path(self) -> None:
+        # Without numba's trial write, which on Windows never returns from a read-only folder.
+        Path(self.get_cache_path()).mkdir(parents=True, exist_ok=True)
+
+
+class _Cache(_caching.FunctionCache):  # type: ignore[misc]
+    """What `cache=True` gives, except that a full or read-only disk stops nobody."""
+
+    class _impl_class(_caching.CompileResultCacheImpl):  # type: ignore[misc]
+        _locator_classes = (_Locator,)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Two processes that save different signatures at once may choose the same file.
+        found = super().load_overload(signature, context)
+        return found if found and found.signature.args == tuple(signature) else None
+
+    def _guard_against_spurious_io_errors(self) -> contextlib.suppress:
+        return contextlib.suppress(OSError)
+
+
+@functools.cache
+def cache_folder(source: Path) -> Path:
+    """The folder for this file's kernels. It may not exist, or not be writable.
 
     numba watches only the file of the kernel itself, not its callees, constants or the bounds-check flag.
     So the folder's name follows every source file of the kernel's package, and of this one.
@@ -92,7 +115,7 @@ def cache_folder(source: Path) -> Path | None:
 
 
 @functools.cache
-def _package_folder(package: Path) -> Path | None:
+def _package_folder(package: Path) -> Path:
     digest = hashlib.sha256(f"{_config.BOUNDSCHECK}".encode())
     for each in dict.fromkeys((_ENGINE_PACKAGE, package)):
         for path in sorted(each.rglob("*.py")) or [each]:
@@ -100,10 +123,4 @@ def _package_folder(package: Path) -> Path | None:
             with contextlib.suppress(OSError):
                 digest.update(f"{path.relative_to(each)}\0".encode() + path.read_bytes())
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("trash-env")
-    folder = Path(root, f"{package.stem}-{digest.hexdigest()[:16]}")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return None
-    return folder
+    return Path(root, f"{package.stem}-{digest.hexdigest()[:16]}-numba-{numba.__version__}")

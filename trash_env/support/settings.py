@@ -1,5 +1,6 @@
 """Named settings as people really type them: any letter case, `-` or `_`, `1e6` for a count."""
 
+import contextlib
 import difflib
 import numbers
 import re
@@ -10,12 +11,26 @@ from decimal import Decimal
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
 from trash_env.errors import InputError, UnknownKeyword
 
+MAX_NESTING = 20
+
 _MOST_LISTED = 30
-_NUMBER = re.compile(r"[+-]?[0-9][0-9_]{0,40}(\.[0-9]{0,20})?([eE]\+?[0-9]{1,2})?")
+_WHOLE: TypeAdapter[Decimal] = TypeAdapter(
+    Annotated[Decimal, Field(decimal_places=0, max_digits=40)], config=ConfigDict(defer_build=True)
+)
+_KEY = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+_DEEP_KEY = re.compile(rf"(?m)(?:^|[\[{{,])(?:[ \t]*+{_KEY}[ \t]*+\.){{{MAX_NESTING}}}")
 
 
 def canonical(name: str) -> str:
@@ -38,14 +53,35 @@ def whole_number(value: object) -> int:
     """An int from `5`, `5.0`, `"1e6"` or `"1_000_000"`."""
     if isinstance(value, numbers.Integral) and not isinstance(value, bool):
         return int(value)
-    if isinstance(value, float) and value.is_integer():
-        return int(value)
-    if isinstance(value, str) and _NUMBER.fullmatch(value.strip()):
-        number = Decimal(value.replace("_", ""))
-        # "1.000" is a thousand in much of the world.
-        if number == int(number) and not value.strip().endswith(".000"):
-            return int(number)
+    if isinstance(value, str | float) and not _looks_like_thousands(str(value)):
+        with contextlib.suppress(ValueError, ArithmeticError):
+            return int(_WHOLE.validate_python(str(value)))
     raise InputError(f"{reprlib.repr(value)} is not a whole number such as 5, 1e6 or 1_000_000.")
+
+
+def _looks_like_thousands(text: str) -> bool:
+    """`600.000` is six hundred thousand in much of the world."""
+    return text.rstrip().endswith(".000")
+
+
+class _Ambiguous(float):
+    """A number that keeps its spelling. It serves as a fraction, and `whole_number` refuses it."""
+
+    def __repr__(self) -> str:
+        return f"{self:.3f}"
+
+
+def parse_float(text: str) -> float:
+    """For the parsers of TOML and JSON."""
+    return _Ambiguous(text) if _looks_like_thousands(text) else float(text)
+
+
+def toml_entries(text: str) -> dict[str, Any]:
+    """Raises ValueError if the text is no TOML, and RecursionError if it is nested too deep to be read."""
+    # tomllib's time and memory grow with the square of a dotted key's length.
+    if _DEEP_KEY.search(text):
+        raise RecursionError
+    return tomllib.loads(text, parse_float=parse_float)
 
 
 def count_between(value: object, low: int, high: int, what: str) -> int:
@@ -97,10 +133,10 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
         if not equals or not key.strip():
             raise InputError(f"{assignment!r} is not of the form key=value.")
         try:
-            [value] = tomllib.loads(f"value = {text}").values()
+            [value] = toml_entries(f"value = {text}").values()
         except (ValueError, RecursionError):
             value = text.strip()
-        # `whole_number` judges "1.000" by its spelling.
+        # As text, a long count stays exact, and a folder may be called 1.10.
         entries[canonical(key)] = text.strip() if isinstance(value, float) else value
     return entries
 
@@ -120,6 +156,8 @@ class Settings(BaseModel):
             cause = error.get("ctx", {}).get("error")
             if error["type"] == "missing":
                 cause = "this key is required."
+            elif error["type"] == "less_than_equal":  # pydantic's own words round a large limit
+                cause = f"must be at most {error['ctx']['le']:,}, not {reprlib.repr(error['input'])}."
             elif cause is None:
                 cause = f"{error['msg']}, not {reprlib.repr(error['input'])}."
             parts = [source, ".".join(map(str, error["loc"])), str(cause)]
@@ -137,6 +175,10 @@ class Settings(BaseModel):
         entries = named(data, cls.model_fields)
         for key, value in entries.items():
             kind = cls.model_fields[key].annotation
+            # pydantic would first read every item, and keep an error for each.
+            for limit in cls.model_fields[key].metadata if isinstance(value, list | tuple) else ():
+                if len(value) > (most := getattr(limit, "max_length", len(value))):
+                    raise InputError(f"{key}: there are {len(value):,}, and the limit is {most:,}.")
             if kind is float and isinstance(value, bool):
                 raise InputError(f"{key}: expected a number, not {str(value).lower()}.")
             if get_origin(kind) is Literal and isinstance(get_args(kind)[0], str):
