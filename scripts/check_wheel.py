@@ -20,7 +20,7 @@ PLACES_IN_WHEEL = {
     "configs": "trash_agents/configs",
 }
 MUST_SHIP = (
-    "trash_agents/weights/classic-2.safetensors",
+    f"trash_agents/weights/{next(ROOT.glob('agents/trash_agents/weights/*.safetensors')).name}",
     "trash_agents/configs/classic.toml",
     "trash_agents/configs/sweeps/width.toml",
     "trash_app/web/static/index.html",

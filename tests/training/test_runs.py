@@ -135,7 +135,8 @@ def test_a_resume_takes_edits_of_the_recipe_and_changes_only_what_it_is_given(ru
     progress = read_recipe("runs/mine/config.toml").progress
     assert (progress.points, progress.against, progress.checkpoint_seconds) == (0, "easy", 2)
     (tmp_path / "runs/mine/curve.png").write_text("my own")
-    assert "not replaced" in run("train mine.toml --resume --set points=1", 2)
+    run("train mine.toml --resume --set points=1 --set matches=12")
+    assert (tmp_path / "runs/mine/curve.png").read_text() == "my own"
     recipe.write_text(recipe.read_text() + "[lookahead]\nwidth = 8")
     assert "other settings for lookahead" in run("train mine.toml --resume", 2)
 

@@ -113,6 +113,13 @@ def test_a_stored_trial_does_not_stand_for_another(old, new):
     assert finished("sweep-bot")[1] == [False, False]
 
 
+def test_a_stored_trial_without_a_curve_counts_although_its_recipe_asks_for_one():
+    Path("mine.toml").write_text('rules = "school"\n[progress]\npoints = 5')
+    edit("sweep-file.toml", '"school"', '"mine.toml"')
+    edit("sweep-file.toml", "points = 0", "")
+    assert finished("sweep-file")[1] == [True]
+
+
 def test_a_stored_trial_follows_a_moved_opponent_and_not_a_replaced_one():
     shutil.move("run-rank", "moved")
     edit("sweep-file.toml", "run-rank", "moved")

@@ -24,9 +24,11 @@ from trash_agents.training.run_folder import PICTURE_MARK, History, RunFolder, c
 from trash_agents.training.scoring import score_of
 from trash_agents.training.trainer import Trainer, pick_device, schedule
 from trash_env.errors import InputError
-from trash_env.support.files import refuse_to_replace, write_atomically
+from trash_env.support.files import write_atomically
 from trash_env.support.threads import thread_count
 
+_METRICS_MARK = b"steps"
+"""No more of the heading, which a spreadsheet may save with other separators."""
 _COMPILER = "numba:compiler_lock"
 
 
@@ -56,9 +58,6 @@ class Run:
                 raise InputError(f"{self.folder.path}: the checkpoint does not fit config.toml.") from None
             if self.history.points:
                 self._set_aside_points_against_another()
-        if self.recipe.progress.points or self.history.points:
-            refuse_to_replace(self.folder.metrics, "learning curve", b"steps")
-            refuse_to_replace(self.folder.curve, "learning curve", PICTURE_MARK)
 
     def train(self, on_progress: Callable[[float], None]) -> None:
         """Train to the end. After Ctrl-C, save and raise KeyboardInterrupt."""
@@ -85,9 +84,8 @@ class Run:
         if history.points:
             from trash_agents.training.plots import learning_curve  # matplotlib is slow to import
 
-            self.folder.write_if_possible(
-                self.folder.curve, lambda: learning_curve(history.points, self.recipe.rules, progress.against)
-            )
+            picture = learning_curve(history.points, self.recipe.rules, progress.against)
+            self.folder.replace_if_possible(self.folder.curve, PICTURE_MARK, picture)
         if history.updates < self.updates:
             raise KeyboardInterrupt
 
@@ -107,9 +105,8 @@ class Run:
         )
         history.points = []
         self.folder.save_checkpoint(self.trainer.checkpoint(), history)
-        for path in (self.folder.metrics, self.folder.curve):
-            with self.folder.dispensable(path):
-                path.unlink(missing_ok=True)
+        self.folder.replace_if_possible(self.folder.metrics, _METRICS_MARK, None)
+        self.folder.replace_if_possible(self.folder.curve, PICTURE_MARK, None)
 
     def _steps(self) -> int:
         return self.history.updates * self.trainer.steps_per_update
@@ -180,7 +177,9 @@ class Run:
         with self.folder.needed():
             self.folder.save_checkpoint(self.trainer.checkpoint(), self.history)
         if self.history.points:
-            self.folder.write_if_possible(self.folder.metrics, lambda: csv_bytes(self.history.points))
+            self.folder.replace_if_possible(
+                self.folder.metrics, _METRICS_MARK, csv_bytes(self.history.points)
+            )
 
 
 @contextlib.contextmanager

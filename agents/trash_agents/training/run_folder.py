@@ -7,7 +7,7 @@ import json
 import logging
 import platform
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -174,10 +174,15 @@ class RunFolder:
         else:
             self._unwritable.discard(path)
 
-    def write_if_possible(self, path: Path, content: Callable[[], bytes]) -> bool:
+    def replace_if_possible(self, path: Path, mark: bytes, content: bytes | None) -> bool:
+        """Write a table or a picture, or with None delete it. A file that lacks `mark` is a user's own."""
         with self.dispensable(path):
-            # A file that stays open in a spreadsheet must not slow every checkpoint down.
-            write_atomically(path, content(), 0 if path in self._unwritable else PATIENCE_SECONDS)
+            refuse_to_replace(path, "table or picture", mark)
+            if content is None:
+                path.unlink(missing_ok=True)
+            else:
+                # A file that stays open in a spreadsheet must not slow every checkpoint down.
+                write_atomically(path, content, 0 if path in self._unwritable else PATIENCE_SECONDS)
         return path not in self._unwritable
 
 

@@ -31,9 +31,8 @@ def as_begun(trials: list[Trial], out: Path) -> list[Trial]:
             with contextlib.suppress(InputError):
                 config = RunFolder(path.parent).config
                 recipe = read_recipe(config) if is_file(config) else None
-                spare[name.partition("-")[0]].append(
-                    _Finished(name, SWEEP_RESULT.migrate(read_json(path)), recipe)
-                )
+                result = SWEEP_RESULT.migrate(read_json(path))
+                spare[name.partition("-")[0]].append(_Finished(name, result, recipe))
     found, outdated = {}, {}
     for trial in trials:
         candidates = [] if is_file(out / trial.name / RESULT) else spare[f"seed{trial.recipe.seed}"]
@@ -73,14 +72,17 @@ def _recognised(trial: Trial, finished: _Finished) -> Trial | None:
     usual = {key: values[0] for key, values in NOT_GIVEN.items() if key not in trial.given}
     recipe = finished.recipe or Recipe.parse(with_settings(trial.recipe, usual))
     wanted = _by_identity(trial.recipe, trial.digests)
+    if result["given"] is None and not recipe.progress.points:
+        # It may have been trained with no curve, whatever its recipe said.
+        wanted["progress.points"] = 0
     for key, value in _by_identity(recipe, then).items():
         was_given = value not in NOT_GIVEN.get(key, ()) if result["given"] is None else key in result["given"]
         if value != wanted[key] and (key in trial.given or (was_given and not key.startswith("progress."))):
             return None
     if result["recipe"] not in (None, trial.source):
         return None
-    # Only the folder's name vouches for the matches and their opponent. It may be of the curve before that
-    # was filled in.
+    # Only the folder's name vouches for the matches and their opponent. A stored name may have been made
+    # before the sweep filled in the settings of the curve.
     chosen = "against" in trial.given or "against" in (result["given"] or ())
     curve = recipe.progress
     for against, points, curve_against, matches in itertools.product(

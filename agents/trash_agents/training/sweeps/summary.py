@@ -63,13 +63,9 @@ class Summary(NamedTuple):
 
 
 def refuse_files_of_others(out: Path) -> None:
-    """Before a sweep replaces or deletes anything in `out`."""
-    for name, heading in _HEADINGS.items():
-        refuse_to_replace(out / name, "sweep's table", heading)
-    for picture in (out / "results.png", out / "curves.png"):
-        # A stored picture may lack the signature. Its table then vouches for it.
-        mark = PICTURE_MARK if is_file(picture.with_suffix(".csv")) else SIGNATURE.encode()
-        refuse_to_replace(picture, "sweep's picture", mark)
+    """Before a sweep trains, so that it does not end without a table."""
+    for name, mark in _marks(out).items():
+        refuse_to_replace(out / name, "table or picture", mark)
 
 
 def summarise(trials: Sequence[Trial], folder: RunFolder) -> Summary:
@@ -91,20 +87,25 @@ def summarise(trials: Sequence[Trial], folder: RunFolder) -> Summary:
         ],
         "curves.csv": curves,
     }
-    files = {name: functools.partial(csv_bytes, rows) if rows else None for name, rows in rows_of.items()}
-    files["results.png"] = functools.partial(_results_picture, settings, measure) if settings else None
-    drawn = curves and len(settings) <= MANY_SETTINGS
-    files["curves.png"] = functools.partial(_curves_picture, settings, curves) if drawn else None
-    written = []
-    refuse_files_of_others(folder.path)
+    # A file with nothing to show is deleted: it would be of another sweep into this folder.
+    files = {name: csv_bytes(rows) if rows else None for name, rows in rows_of.items()}
+    files["results.png"] = _results_picture(settings, measure) if settings else None
+    files["curves.png"] = (
+        _curves_picture(settings, curves) if curves and len(settings) <= MANY_SETTINGS else None
+    )
+    marks, written = _marks(folder.path), []
     for name, content in files.items():
-        if content is None:
-            # It would be of an earlier sweep into this folder.
-            with folder.dispensable(folder.path / name):
-                (folder.path / name).unlink(missing_ok=True)
-        elif folder.write_if_possible(folder.path / name, content):
+        if folder.replace_if_possible(folder.path / name, marks[name], content) and content:
             written.append(name)
     return Summary(settings, comparisons, measure, written)
+
+
+def _marks(out: Path) -> dict[str, bytes]:
+    """What tells each of a sweep's files from a user's. A stored picture may be unsigned beside its table."""
+    return _HEADINGS | {
+        f"{name}.png": PICTURE_MARK if is_file(out / f"{name}.csv") else SIGNATURE.encode()
+        for name in ("results", "curves")
+    }
 
 
 def _finished(trials: Sequence[Trial], out: Path) -> list[Setting]:
