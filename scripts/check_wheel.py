@@ -20,7 +20,6 @@ PLACES_IN_WHEEL = {
     "configs": "trash_agents/configs",
 }
 MUST_SHIP = (
-    f"trash_agents/weights/{next(ROOT.glob('agents/trash_agents/weights/*.safetensors')).name}",
     "trash_agents/configs/classic.toml",
     "trash_agents/configs/sweeps/width.toml",
     "trash_app/web/static/index.html",

@@ -35,7 +35,8 @@ def recipe(
     if os.path.lexists(user_path(out)):
         raise InputError(f"{out} already exists. Give another --out.")
     path = write_atomically(out, text.encode())
-    print(plain(f"Wrote {path}. Edit it, then run:"), command_line("train", path))
+    print(plain(f"Wrote {path}. Edit it, then run:"))
+    print(f"  {command_line('train', path)}")
 
 
 def _summary(config: str) -> str:

@@ -4,8 +4,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trash_app.commands.train import say
-
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from pathlib import Path
@@ -36,7 +34,7 @@ def sweep(
     from trash_agents.training.sweeps.summary import refuse_files_of_others, summarise
     from trash_agents.training.sweeps.trials import read_trials
     from trash_agents.training.sweeps.workers import run_locally, run_on_cluster
-    from trash_app.console import plain, show_notices
+    from trash_app.console import plain, say, show_notices
     from trash_env.support.threads import thread_count
 
     show_notices()
@@ -72,7 +70,7 @@ def sweep(
 
 def _save_each(finished: "Iterator[Finished]", count: int, out: "Path") -> int:
     """Save and announce each trial as it ends. Returns how many failed."""
-    from trash_app.console import plain
+    from trash_app.console import plain, say
     from trash_env.errors import InputError
 
     failures = 0

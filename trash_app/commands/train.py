@@ -1,8 +1,5 @@
 """`trash-env train`."""
 
-import os
-import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -32,7 +29,7 @@ def train(
     from trash_agents.training.launch import plan_run, run_plan
     from trash_agents.training.recipe import give_notices
     from trash_agents.training.scoring import Score, score_name, score_text
-    from trash_app.console import command_line, plain, progress_bar, show_notices
+    from trash_app.console import command_line, plain, progress_bar, say, show_notices
     from trash_env.support.settings import canonical, parse_assignments
 
     show_notices()
@@ -69,12 +66,3 @@ def train(
     say(f"  {command_line('evaluate', folder)}")
     say(f"  {command_line('export', folder, '--out', folder / 'hard.mjs')}")
     say(f"  {command_line('play', '--hard', folder)}")
-
-
-def say(line: object) -> None:
-    """Print, for a command whose results are files: a closed pipe or a full disk must not end it."""
-    try:
-        print(line, flush=True)
-    except OSError:
-        with Path(os.devnull).open("w") as nowhere:
-            os.dup2(nowhere.fileno(), sys.stdout.fileno())
