@@ -9,6 +9,7 @@ import numpy as np
 
 import trash_agents
 from trash_agents.network.policy_file import POLICY_IN_RUN
+from trash_agents.players.loading import resolve
 from trash_env import Game, InputError, Policy, Rules
 from trash_env.policy import ask
 
@@ -21,6 +22,7 @@ class Computers:
 
     def __init__(self, hard_file: str | None = None) -> None:
         self.hard_file = hard_file
+        self.hard = resolve("hard" if hard_file is None else hard_file)
         self._policies: OrderedDict[tuple[str, Rules], Policy] = OrderedDict()
         self._loading = threading.Lock()
 
@@ -49,7 +51,7 @@ class Computers:
     def _tried_out(self, level: str, rules: Rules) -> Policy:
         own_file = self.hard_file if level == "hard" else None
         try:
-            policy = trash_agents.load(level if own_file is None else own_file, rules=rules)
+            policy = trash_agents.load(level if own_file is None else self.hard, rules=rules)
             choose_move(policy, Game(rules, seed=0), seed=0)  # compiles what the policy needs
         except InputError as error:
             if own_file is None:

@@ -37,6 +37,7 @@ from trash_env.support.jit import kernel
 from trash_env.support.settings import choose
 
 ENCODINGS = ("raw", "ranks")
+RULES_KEY = "trash_rules"
 
 # A rank's block: these, then whether each seat can use the rank, then its hidden copies, one-hot.
 IS_TOP, SLOT_IS_OPEN, SLOT_IS_EMPTY, SLOT_HOLDS_WILD, USED_BY = range(5)
@@ -95,9 +96,17 @@ def encoder(encoding: str, rules: Rules) -> RankEncoding | None:
 
 
 def observation_box(rules: Rules, ranks: RankEncoding | None) -> spaces.Box:
-    if ranks is None:
-        return spaces.Box(0, observation_high(rules.players), dtype=np.int8)
-    return spaces.Box(0, 1, (ranks.width,), np.float32)
+    """It carries the rules, so that a model which keeps its space knows them.
+
+    A model of Stable-Baselines3 keeps the space of its first env for good, but also the last observations of
+    its latest. Those have the Box's dtype, so the dtype carries the rules too.
+    """
+    metadata = {RULES_KEY: rules.model_dump_json()}
+    dtype: Any = np.dtype(np.int8 if ranks is None else np.float32, metadata=metadata)
+    high = observation_high(rules.players) if ranks is None else np.ones(ranks.width, dtype)
+    box = spaces.Box(0, high, dtype=dtype)
+    setattr(box, RULES_KEY, rules.model_dump(mode="json"))
+    return box
 
 
 @kernel

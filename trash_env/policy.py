@@ -63,8 +63,11 @@ def from_agents(name: str) -> Callable[..., Any]:
 
 def find_policy(player: Policy | PathLike, rules: Rules) -> Policy:
     """The policy itself, or the one that a name, a path or a model stands for."""
-    if has_act(player):
-        return checked_policy(cast(Policy, player), rules)
+    # A torch module's `act` may be for something else, which `load` finds out.
+    if has_act(player) and not hasattr(player, "forward"):
+        own = getattr(player, "rules", None)
+        check_rules(type(player).__name__, own, rules, fits_any_table=not is_built_in(player))
+        return cast(Policy, player)
     policy: Policy = from_agents("load")(player, rules=rules)
     return policy
 
@@ -83,20 +86,18 @@ def has_act(player: object) -> bool:
     return True
 
 
-def checked_policy(policy: Policy, rules: Rules) -> Policy:
-    """Say so if it was made for other rules. One of ours is refused at a table of another size."""
-    own = getattr(policy, "rules", None)
+def check_rules(name: str, own: object, rules: Rules, *, fits_any_table: bool) -> None:
+    """Refuse a player at a table of another size than its `own` rules have, and mention other differences."""
     if not isinstance(own, Rules) or own == rules:
-        return policy
-    if is_built_in(policy) and own.players != rules.players:
+        return
+    if own.players != rules.players and not fits_any_table:
         raise InputError(
-            f"This policy is for {own.players} players, and the table has {rules.players}. "
-            "Load it with the rules of the table."
+            f"{name} is for {own.players} players, and the table has {rules.players}. "
+            f"Set players={own.players}, or take a policy for this table."
         )
     # A move is chosen for the round, so the length of the match hardly matters to it.
     if set(own.differences(rules)) - {"shrink", "rounds_to_win"}:
-        logging.getLogger(__name__).warning("The policy was loaded for %s, and plays %s here.", own, rules)
-    return policy
+        logging.getLogger(__name__).warning("%r is for %s, and plays %s here.", name, own, rules)
 
 
 def is_built_in(policy: object) -> bool:

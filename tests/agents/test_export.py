@@ -1,20 +1,19 @@
-"""Exports to safetensors and ONNX, and from a MaskablePPO zip."""
+"""Exports to safetensors and ONNX, and which files an export may replace."""
 
 import copy
+import errno
 import json
-import pickle
 import random
 import re
-import zipfile
+import shutil
+from pathlib import Path
 
-import gymnasium
 import numpy as np
 import onnx
 import pytest
-import torch
+import safetensors.numpy
 from networks import decisions, random_policy
-from sb3_contrib import MaskablePPO
-from tables import random_table, with_layout
+from tables import SAMPLES, random_table, with_layout
 
 import trash_agents
 from trash_agents.exporters.onnx_model import onnx_bytes
@@ -65,11 +64,13 @@ def test_a_policy_without_values_says_so(tmp_path, caplog):
 
 
 def test_one_file_with_a_mask_a_free_batch_and_its_metadata(run, tmp_path):
-    assert "play --hard" in run("export hard --rules family --set players=3 --out 'my game/hard.onnx'")
+    printed = run("export hard --rules family --set players=3 --out 'my game/hard.onnx'")
+    assert "play --hard" in printed and "It plays family (players=3)." in printed
     path = tmp_path / "my game" / "hard.onnx"
     assert sorted(each.name for each in path.parent.iterdir()) == ["hard.onnx", "hard.vectors.json"]
     model = onnx.load(path)
     assert [each.name for each in model.graph.input] == ["observation", "action_mask"]
+    assert len({node.name for node in model.graph.node} - {""}) == len(model.graph.node)
     assert (model.opset_import[0].version, model.ir_version) == (15, 8)
     assert json.loads(model.metadata_props[0].value)["rules"]["players"] == 3
     assert str(tmp_path).encode() not in path.read_bytes()
@@ -92,11 +93,6 @@ def test_hard_is_exported_as_it_plays_under_house_rules(tmp_path, suffix):
     np.testing.assert_allclose(theirs[masks != 0], ours[masks != 0], atol=1e-3)
 
 
-def test_a_file_without_house_rules_has_only_the_keys_of_release_1(tmp_path):
-    [path] = trash_agents.export("hard", tmp_path / "hard.safetensors", "family")
-    assert b"trained_on" not in path.read_bytes()
-
-
 def test_the_vectors_describe_the_exported_game_with_its_flips_and_reshuffles(tmp_path):
     rules = make_rules("family", players=3, decks=1, opening="flip", wilds="none", layout=8)
     stored = json.loads(trash_agents.export("hard", tmp_path / "hard.onnx", rules)[1].read_text())
@@ -106,12 +102,55 @@ def test_the_vectors_describe_the_exported_game_with_its_flips_and_reshuffles(tm
     assert any(vector["observation"][0] == 1 for vector in stored["vectors"])
 
 
-def test_a_failed_export_leaves_the_old_model(tmp_path):
-    (tmp_path / "hard.onnx").write_bytes(b"old")
-    (tmp_path / "hard.vectors.json").mkdir()
-    with pytest.raises(InputError, match=r"hard\.vectors\.json: cannot be written"):
-        trash_agents.export("hard", tmp_path / "hard.onnx")
-    assert (tmp_path / "hard.onnx").read_bytes() == b"old"
+@pytest.mark.parametrize("names", [["a.safetensors"], ["a.onnx", "a.vectors.json"], ["a.mjs", "a.d.mts"]])
+def test_an_export_replaces_only_an_earlier_export(tmp_path, names):
+    source, paths = SAMPLES / "run-ppo", [tmp_path / name for name in names]
+    for path in paths:
+        path.write_text("my own")
+        with pytest.raises(InputError, match="not replaced"):
+            trash_agents.export(source, paths[0])
+        assert list(tmp_path.iterdir()) == [path] and path.read_text() == "my own"
+        path.unlink()
+    assert trash_agents.export(source, paths[0]) == trash_agents.export(source, paths[0]) == paths
+
+
+@pytest.mark.parametrize("name", ["checkpoint.safetensors", "policy.safetensors"])
+def test_an_export_replaces_no_file_of_a_run(tmp_path, name):
+    folder = shutil.copytree(SAMPLES / "run-ppo", tmp_path / "run")
+    with pytest.raises(InputError, match="not replaced"):
+        trash_agents.export("hard", folder / name)
+    assert (folder / name).read_bytes() == (SAMPLES / "run-ppo" / name).read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("failing", "said"), [("a.onnx", "a.onnx: cannot"), ("a.vectors.json", "onnx is new")]
+)
+def test_a_failed_write_keeps_the_old_file_and_says_so(tmp_path, monkeypatch, failing, said):
+    for name, sample in (("a.onnx", "policy.onnx"), ("a.vectors.json", "run-lookahead.vectors.json")):
+        shutil.copy(SAMPLES / sample, tmp_path / name)
+    before, replace = (tmp_path / failing).read_bytes(), Path.replace
+
+    def on_a_full_disk(draft, target):
+        if target.name == failing:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", on_a_full_disk)
+    with pytest.raises(InputError, match=said):
+        trash_agents.export(SAMPLES / "run-ppo", tmp_path / "a.onnx")
+    assert (tmp_path / failing).read_bytes() == before and len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.mark.parametrize("name", ["a.safetensors", "a.onnx", "a.mjs"])
+def test_no_export_holds_a_folders_name(tmp_path, name):
+    (folder := tmp_path / "secret").mkdir()
+    (folder / "house.toml").write_text("layout = 3")
+    file = random_policy(make_rules(layout=3))
+    info = file.info.model_copy(update={"training": {"opponents": [str(folder / "rival")]}})
+    metadata = {"trash_env": info.model_dump_json()}
+    safetensors.numpy.save_file(file.weights, folder / "own.safetensors", metadata)
+    written = trash_agents.export(folder / "own.safetensors", folder / name, folder / "house.toml")
+    assert not any(b"secret" in path.read_bytes() for path in written)
 
 
 @pytest.mark.parametrize("name", ["hard.onnx", "hard.mjs"])
@@ -144,51 +183,3 @@ def test_what_cannot_be_exported(run):
     assert "no network" in run("export greedy --out greedy.onnx", 2)
     run("export hard --out hard.safetensors")
     assert "cannot change its rules" in run("export hard.safetensors --rules family --out again.onnx", 2)
-
-
-def saved_model(path, players=2, **policy):
-    env = gymnasium.make("trash_env:Trash-v0", players=players)
-    model = MaskablePPO("MlpPolicy", env, policy_kwargs=policy, seed=0, device="cpu")
-    model.save(path)
-    return model
-
-
-@pytest.mark.parametrize(
-    "policy", [{}, {"activation_fn": torch.nn.ReLU, "net_arch": {"pi": [8] * 6, "vf": [4]}}, {"net_arch": []}]
-)
-@pytest.mark.parametrize("suffix", [".safetensors", ".onnx"])
-def test_a_zip_plays_as_maskable_ppo_does(tmp_path, policy, suffix):
-    model = saved_model(tmp_path / "model.zip", **policy)
-    exported = trash_agents.export(tmp_path / "model.zip", tmp_path / f"model{suffix}")[0]
-    observations, masks = decisions(make_rules())
-    expected, _ = model.predict(observations, action_masks=masks, deterministic=True)
-    assert (trash_agents.load(exported).act(observations, masks) == expected).mean() > 0.999
-
-
-class Trap:
-    def __init__(self, path):
-        self.path = path
-
-    def __reduce__(self):
-        return open, (str(self.path), "w")
-
-
-@pytest.mark.filterwarnings("ignore:Detected pickle protocol")
-def test_a_zip_never_runs_code(tmp_path):
-    saved_model(tmp_path / "model.zip")
-    with zipfile.ZipFile(tmp_path / "model.zip") as good, zipfile.ZipFile(tmp_path / "bad.zip", "w") as bad:
-        bad.writestr("data", good.read("data"))
-        bad.writestr("policy.pth", pickle.dumps(Trap(tmp_path / "ran")))
-    with pytest.raises(InputError, match="more than tensors"):
-        trash_agents.export(tmp_path / "bad.zip", tmp_path / "bad.onnx")
-    assert not (tmp_path / "ran").exists()
-
-
-def test_zips_that_do_not_fit(run, tmp_path):
-    saved_model(tmp_path / "three.zip", players=3)
-    assert "--set players=3" in run("export three.zip --out three.safetensors", 2)
-    run("export three.zip --set players=3 --out three.safetensors")
-    saved_model(tmp_path / "elu.zip", activation_fn=torch.nn.ELU)
-    assert "activation" in run("export elu.zip --out elu.onnx", 2)
-    (tmp_path / "short.zip").write_bytes((tmp_path / "three.zip").read_bytes()[:5000])
-    assert "cut short" in run("export short.zip --out short.onnx", 2)

@@ -16,6 +16,7 @@ from tables import SAMPLES
 
 import trash_agents
 from trash_agents.network.policy_file import PolicyFile
+from trash_agents.players.loading import resolve
 from trash_agents.values import value_function
 from trash_env import InputError, make_rules
 
@@ -62,7 +63,7 @@ def test_a_file_brings_its_rules_and_plays_legally(saved, monkeypatch):
         (lambda path: rewrite(path, observation_version=7), "observation version 7"),
         (lambda path: rewrite(path, version=2), "Upgrade"),
         (lambda path: rewrite(path, hidden=[32]), "does not fit"),
-        (lambda path: rewrite(path, hidden=[10**9]), "hidden.0.*4096"),
+        (lambda path: rewrite(path, hidden=[10**9]), "hidden.0.*4,096"),
         (lambda path: rewrite(path, rules="/etc/rules.toml"), "Unknown preset"),
         (lambda path: path.unlink(), "no such file"),
     ],
@@ -75,7 +76,7 @@ def test_a_bad_file_is_refused_with_its_cause(saved, damage, cause):
 
 
 def test_another_table_size_is_refused(saved):
-    with pytest.raises(InputError, match="table of 2 players, and this one has 3"):
+    with pytest.raises(InputError, match="is for 2 players, and the table has 3"):
         trash_agents.load(saved, rules="classic", players=3)
     with pytest.raises(InputError, match="is for 2 players"):
         trash_agents.load(saved).act(*decisions(make_rules(players=3)))
@@ -110,6 +111,45 @@ def test_stored_policies_still_play_the_same(name):
     assert policy.act(*decisions(policy.rules, 8, 20)).tolist() == stored
 
 
+@pytest.mark.parametrize(
+    ("name", "rules"),
+    [
+        ("rank-policy.zip", None),
+        ("rank-policy-gymnasium.zip", {"players": 3}),
+        ("ranks.safetensors", None),
+        ("module.onnx", None),
+    ],
+)
+def test_stored_models_from_outside_still_play_the_same(name, rules):
+    folder = SAMPLES / "8a7b932" / "players"
+    stored, players = json.loads((folder / "actions.json").read_text())[name], [folder / name]
+    if name.endswith(".zip"):
+        from sb3_contrib import MaskablePPO
+
+        players.append(MaskablePPO.load(folder / name))
+    for policy in (trash_agents.load(player, rules) for player in players):
+        assert policy.rules == make_rules(rules or "locked")
+        assert policy.act(*decisions(policy.rules, 8, 20)).tolist() == stored
+
+
+def test_a_file_is_read_once(saved):
+    found = resolve(saved)
+    saved.unlink()
+    assert trash_agents.load(found).rules == found.rules == make_rules("locked")
+
+
+def test_a_module_in_the_current_folder_shadows_no_installed_one(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", [each for each in sys.path if each])
+    (tmp_path / "colorsys.py").write_text("raise SystemExit")
+    (tmp_path / "ready_made.py").write_text(
+        "import colorsys, trash_agents\nPLAYER = trash_agents.load('counter', 'locked')\nDEPTH = 3\n"
+    )
+    monkeypatch.delitem(sys.modules, "colorsys", raising=False)
+    assert trash_agents.load("ready_made:PLAYER").rules == resolve("ready_made:PLAYER").rules
+    assert resolve("ready_made:PLAYER").rules == make_rules("locked")
+    assert "neither a player" in run("evaluate ready_made:DEPTH greedy", 2)
+
+
 def test_a_factory_gets_what_it_asks_for(run, tmp_path):
     (tmp_path / "my_bots.py").write_text(
         "import trash_agents\n"
@@ -137,7 +177,7 @@ def test_house_rules_get_the_nearest_hard_and_hear_so_once(caplog):
     with caplog.at_level(logging.WARNING):
         for _ in range(2):
             policy = trash_agents.load("hard", "locked", layout=7, wilds="Q,K")
-    assert policy.file.info.rules == make_rules("locked")
+    assert policy.file.info.training_rules == make_rules("locked")
     assert caplog.text.count("uses those for locked") == 1
 
 

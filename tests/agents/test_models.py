@@ -1,5 +1,6 @@
 """Models from outside, live or zipped, play and export as they are, or are refused with the cause."""
 
+import copy
 import pickle
 import zipfile
 
@@ -14,7 +15,7 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import PPO
 from stable_baselines3.common.torch_layers import FlattenExtractor
-from stable_baselines3.common.vec_env import VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
 from torch import nn
 
 import trash_agents
@@ -101,7 +102,7 @@ def test_a_model_is_a_player_everywhere(run, caplog):
     assert np.array_equal(*first)
     assert "locked" in run("evaluate lr0.001 counter --matches 20 --raw")
     trash_agents.load("lr0.001", "family")
-    assert "was trained on locked" in caplog.text
+    assert "is for locked (shrink=false), and plays family" in caplog.text
 
 
 def test_a_subclass_plays_by_its_own_act_or_predict():
@@ -152,12 +153,11 @@ def with_extra_tensor():
         (with_extra_tensor, "tensor"),
     ],
 )
-def test_an_unknown_network_plays_live_and_exports_only_to_onnx(make, cause):
+def test_an_unknown_network_plays_and_exports_live_but_not_from_its_zip(make, cause):
     model = make()
     model.save("model.zip")
-    for source in ("model.zip", model):
-        with pytest.raises(InputError, match=cause):
-            trash_agents.export(source, "model.safetensors")
+    with pytest.raises(InputError, match=cause):
+        trash_agents.export("model.zip", "model.safetensors")
     for player in (model, trash_agents.export(model, "model.onnx")[0]):
         assert agreement(player, model, make_rules()) > 0.999
 
@@ -174,8 +174,8 @@ def floats():
         (lambda: wrappers.TransformObservation(floats(), lambda seen: seen / 4, None), "wrapper"),
         (lambda: wrappers.FrameStackObservation(single(), 2), "flat Box"),
         (lambda: wrappers.TransformAction(single(), lambda a: a - 1, Discrete(12, start=1)), "action space"),
-        (lambda: single(players=3), "--set players=3"),
-        (lambda: single(decks=2, encoding="ranks"), "--set decks=2"),
+        (lambda: VecFrameStack(VecEnv(1), 2), "156 inputs, and classic gives 78 .* changed them\\."),
+        (lambda: wrappers.DtypeObservation(single(players=3), np.float32), "must name|for 3 players"),
     ],
 )  # fmt: skip
 def test_a_model_that_saw_other_observations_is_refused(env, cause):
@@ -184,22 +184,27 @@ def test_a_model_that_saw_other_observations_is_refused(env, cause):
     model.save("model.zip")
     for player in ("model.zip", model):
         with pytest.raises(InputError, match=cause):
-            trash_agents.load(player)
+            trash_agents.load(player, "classic")
 
 
 def test_a_cast_to_float_changes_nothing():
     model_on(floats()).learn(8).save("model.zip")
-    assert agreement("model.zip", MaskablePPO.load("model.zip"), make_rules()) > 0.999
+    for player in ("model.zip", MaskablePPO.load("model.zip", env=floats())):
+        assert agreement(player, MaskablePPO.load("model.zip"), make_rules()) > 0.999
+    quartered = wrappers.TransformObservation(floats(), lambda seen: seen / 4, None)
+    with pytest.raises(InputError, match="scaled"):
+        trash_agents.load(MaskablePPO.load("model.zip", env=quartered))
 
 
 @pytest.mark.parametrize("encoding", ["raw", "ranks"])
-def test_vec_normalize(run, encoding):
+def test_vec_normalize(run, encoding, caplog):
     def prepare(seen):
         return rank_features(seen) if encoding == "ranks" else seen
 
     rewards, both = (
         model_on(VecNormalize(VecEnv(4, encoding=encoding), norm_obs=on)).learn(32) for on in (False, True)
     )
+    assert caplog.text.count("rounds what it normalised") == (encoding == "raw")
     rewards.save("rewards.zip")
     both.save("both.zip")
     assert "--scaled-rewards-only" in run("export rewards.zip --out a.safetensors", 2)
@@ -240,60 +245,45 @@ def test_zips_that_are_no_policy(run, tmp_path):
         trash_agents.load(PPO.load("plain"))
 
 
-class Masked(nn.Module):
-    def __init__(self):
-        super().__init__()
-        self.body = nn.Sequential(
-            nn.Linear(78, 16), nn.Dropout(), nn.LayerNorm(16), nn.GELU(), nn.Linear(16, 12)
-        )
-
-    def forward(self, features, mask):
-        return self.body(features).masked_fill(~mask, -torch.inf), features.sum(1)
-
-
+@pytest.mark.parametrize("env", [single, lambda **settings: VecEnv(1, **settings)])
 @pytest.mark.parametrize("encoding", ["raw", "ranks"])
-def test_a_torch_module_plays_and_exports_to_onnx(encoding, tmp_path):
-    torch.manual_seed(0)
-    module, (observations, masks) = Masked() if encoding == "raw" else nn.Linear(126, 12), choices(LOCKED)
-    written = trash_agents.export(module, "own.onnx", "locked")
-    assert module.training and sorted(tmp_path.iterdir()) == sorted(path.resolve() for path in written)
-    assert b"site-packages" not in written[0].read_bytes() and b"test_models" not in written[0].read_bytes()
-    if encoding == "raw":
-        logits = module.eval().body(torch.tensor(observations).float())
-    else:
-        logits = module(torch.tensor(rank_features(observations, LOCKED)))
-    expected = np.where(masks, logits.detach(), -np.inf).argmax(axis=1)
-    for player in (module, "own.onnx"):
-        assert (trash_agents.load(player, "locked").act(observations, masks) == expected).mean() > 0.999
-    with pytest.raises(InputError, match=r"\.onnx"):
-        trash_agents.export(module, "own.mjs", "locked")
+def test_a_model_and_its_zip_know_the_rules_that_they_last_learnt(env, encoding):
+    model = model_on(env(rules="school", encoding=encoding))
+    model.save("first.zip")
+    model.set_env(env(rules="locked", encoding=encoding))
+    assert trash_agents.load(model).rules == LOCKED
+    model.learn(8).save("set.zip")
+    MaskablePPO.load("set.zip", env=env(rules="family", encoding=encoding)).learn(8).save("loaded.zip")
+    for name, rules in (("first.zip", "school"), ("set.zip", "locked"), ("loaded.zip", "family")):
+        assert trash_agents.load(name).rules == trash_agents.load(MaskablePPO.load(name)).rules
+        assert trash_agents.load(name).rules == make_rules(rules)
 
 
-class ThroughNumpy(nn.Module):
-    def forward(self, features):
-        return nn.functional.linear(features, torch.zeros(12, 78)) + torch.tensor(features.numpy()[:1, 8:20])
-
-
-@pytest.mark.parametrize(
-    ("module", "cause"),
-    [(ThroughNumpy(), "does not play as"), (nn.Linear(78, 5), "shape"), (nn.Linear(9, 12), "78 raw inputs")],
-)
-def test_a_module_that_cannot_be_exported_leaves_no_file(module, cause, tmp_path):
-    with pytest.raises(InputError, match=cause):
-        trash_agents.export(module, "own.onnx")
-    assert not list(tmp_path.iterdir())
-
-
-def test_a_model_that_goes_on_under_other_rules_is_exported_for_those():
-    model = model_on(VecEnv(2, "classic"))
-    model.set_env(VecEnv(2, "locked"))
-    assert trash_agents.load(trash_agents.export(model, "a.safetensors")[0]).rules == LOCKED
+def test_a_model_finds_its_rules_behind_a_wrapper_that_replaces_the_space():
+    model = model_on(DummyVecEnv([lambda: wrappers.DtypeObservation(single(rules=HOUSE), np.float32)]))
+    assert trash_agents.load(model).rules == HOUSE
 
 
 def test_an_export_says_what_it_had_to_assume(caplog):
-    model = model_on(single(rules="locked"))
-    trash_agents.export(model.policy, "a.safetensors")
-    assert "does not record its rules" in caplog.text and "whether a VecNormalize" in caplog.text
+    policy = model_on(single(rules="locked")).policy
+    assert trash_agents.load(trash_agents.export(policy, "a.safetensors")[0]).rules == LOCKED
+    assert "does not record its rules" not in caplog.text and "whether a VecNormalize" in caplog.text
+    trash_agents.export(nn.Linear(78, 12), "a.safetensors")
+    assert "does not record its rules" in caplog.text
+
+
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_an_env_whose_opponent_is_a_live_model_can_be_copied(copied):
+    model = model_on(VecNormalize(VecEnv(2, encoding="ranks")))
+    model.tensorboard_log, model.learning_rate = "log", lambda left: 1e-3 * left
+    env = single(opponent=model.learn(16))
+    _, info = env.reset(seed=0)
+    twin = copied(env)
+    for _ in range(30):
+        action = info["action_mask"].argmax()
+        seen, *_, info = env.step(action)
+        assert np.array_equal(twin.step(action)[0], seen)
+    assert model.env is not None
 
 
 def test_a_loaded_network_exports_and_a_bot_does_not():
@@ -306,17 +296,3 @@ def test_a_loaded_network_exports_and_a_bot_does_not():
 def test_rank_policy_is_refused_by_an_algorithm_without_masks():
     with pytest.raises(InputError, match="MaskablePPO"):
         PPO(RankPolicy, VecEnv(2, encoding="ranks"))
-
-
-def test_a_modules_own_act_for_tensors_is_named_and_one_for_a_state_is_passed_over():
-    class ForTensors(nn.Linear):
-        def act(self, state, mask):
-            return self(state).argmax(1)
-
-    class ForAState(nn.Linear):
-        def act(self, state):
-            raise AssertionError
-
-    with pytest.raises(InputError, match="its act must take NumPy arrays"):
-        trash_agents.export(ForTensors(126, 12), "a.onnx", "locked")
-    assert trash_agents.evaluate([ForAState(126, 12), "greedy"], "locked", 2, luck_free=False).matches == 2

@@ -127,7 +127,7 @@ def test_a_loaded_policy_is_refused_at_a_table_of_another_size():
 
 def test_a_loaded_policy_under_other_rules_gets_a_notice(caplog):
     trash_agents.evaluate([trash_agents.load("hard", "locked"), "greedy"], matches=2, luck_free=False)
-    assert "loaded for locked, and plays classic" in caplog.text
+    assert "is for locked, and plays classic" in caplog.text
 
 
 def test_a_class_or_an_act_that_cannot_be_called_so_is_refused():

@@ -6,7 +6,9 @@ import pytest
 import torch
 from networks import decisions
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import CallbackList, EvalCallback, EveryNTimesteps
 from stable_baselines3.common.logger import KVWriter, Logger
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor
 
 import trash_agents
@@ -27,10 +29,17 @@ SHORT = {"rules": "locked", "layout": 3, "opponent": ["counter", "random"]}
 )
 def test_the_vec_env_is_a_dummy_vec_env_of_single_envs(settings):
     ours = VecEnv(5, **SHORT, **settings)
-    theirs = DummyVecEnv([lambda: gymnasium.make("trash_env:Trash-v0", **SHORT, **settings)] * 5)
+    theirs = DummyVecEnv([lambda: Monitor(gymnasium.make("trash_env:Trash-v0", **SHORT, **settings))] * 5)
+    assert ours.metadata == theirs.metadata
     assert (ours.observation_space, ours.action_space) == (theirs.observation_space, theirs.action_space)
     random, endings = np.random.default_rng(0), 0
-    for seed, options in ((7, None), (None, {"sizes": [2] * ours.rules.players})):
+    for_each = [{"first": game % 2} for game in range(5)]
+    for seed, options in (
+        (7, for_each),
+        (None, {"sizes": [2] * ours.rules.players}),
+        (None, for_each),
+        (8, None),
+    ):
         for envs in (ours, theirs):
             envs.set_options(options)
             if seed is not None:
@@ -47,8 +56,13 @@ def test_the_vec_env_is_a_dummy_vec_env_of_single_envs(settings):
             )
             assert np.array_equal(previous, kept)
             for info, other, done in zip(infos, their_infos, arrays[2], strict=True):
-                assert ("luck" in info) == ("luck" in other) and ("terminal_observation" in info) == done
+                assert info.keys() == other.keys() and ("episode" in info) == done
+                episode, their_episode = info.pop("episode", {}), other.get("episode")
+                assert not done or all(
+                    np.isclose(episode[key], their_episode[key], atol=1e-4) for key in "rl"
+                )
                 assert all(np.allclose(info[key], other[key], atol=1e-6) for key in info)
+            np.testing.assert_equal(ours.reset_infos, theirs.reset_infos)
             previous, endings = arrays[0], endings + arrays[2].sum()
     assert endings > 5
 
@@ -67,6 +81,10 @@ def test_the_vec_env_takes_a_seed_another_opponent_and_wrappers():
     wrapped.set_attr("opponent", Spy())
     wrapped.reset()
     assert asked and wrapped.has_attr("action_masks") and wrapped.get_attr("rules")[0] == envs.rules
+    wrapped.env_method("set_wrapper_attr", "opponent", "random")
+    assert wrapped.env_method("get_wrapper_attr", "opponent", indices=[0, 5]) == ["random"] * 2
+    with pytest.raises(AttributeError, match="only for all"):
+        wrapped.set_attr("opponent", "greedy", indices=0)
 
 
 @pytest.mark.parametrize(
@@ -136,12 +154,23 @@ def test_the_callback_logs_the_regret_and_leaves_the_training_alone(native):
     assert last.regret == pytest.approx(100 * marks.given_away, abs=2.5 * last.margin) and last.regret > 0
 
 
+def test_the_callback_measures_whenever_its_parent_calls_it():
+    child, listed, on_best = (RegretCallback(games=30) for _ in range(3))
+    judged = VecEnv(1, encoding="ranks", **SHORT)
+    best = EvalCallback(judged, on_best, n_eval_episodes=1, eval_freq=16, warn=False, verbose=0)
+    parents = [EveryNTimesteps(128, child), EveryNTimesteps(256, CallbackList([listed])), best]
+    small_model().learn(256, callback=parents)
+    steps = [[point.steps for point in each.history] for each in (child, listed, on_best)]
+    assert steps == [[0, 128, 256], [0, 256], [256]]
+
+
 def test_the_single_env_trains_in_subprocesses():
     def env():
         return gymnasium.make("trash_env:Trash-v0", encoding="ranks", **SHORT)
 
     envs = SubprocVecEnv([env] * 2)
     try:
-        assert small_model(envs).learn(64).num_timesteps >= 64
+        model = small_model(envs).learn(64)
     finally:
         envs.close()
+    assert model.num_timesteps >= 64 and trash_agents.load(model).rules == make_rules("locked", layout=3)

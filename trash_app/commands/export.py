@@ -30,15 +30,17 @@ def export(
 ) -> None:
     """Write a policy as one JavaScript, safetensors or ONNX file."""
     import trash_agents
+    from trash_agents.players.loading import resolve
     from trash_app.console import command_line, plain, show_notices
 
     show_notices()
-    options = rule_options(assignments)
+    found, options = resolve(source), rule_options(assignments)
     written = trash_agents.export(
-        source, out, rules, levels=_shares(levels or []), scaled_rewards_only=scaled_rewards_only, **options
+        found, out, rules, levels=_shares(levels or []), scaled_rewards_only=scaled_rewards_only, **options
     )
     for path in written:
         print(plain(f"Wrote {path} ({path.stat().st_size / 1000:,.0f} kB)."))
+    print(f"It plays {found.rules_to_play(rules, options)}.")
     if written[0].suffix.lower() == ".mjs":
         print("Use it in a page or in Node:")
         print(f"  import {{ advise }} from {json.dumps(f'./{written[0].name}')};")

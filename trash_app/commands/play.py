@@ -1,14 +1,12 @@
 """`trash-env play`."""
 
 import contextlib
-from typing import TYPE_CHECKING, Annotated
+import sys
+from typing import Annotated
 
 import typer
 
-from trash_app.options import RulesOption, SeedOption, SetOption, chosen_rules, rule_options
-
-if TYPE_CHECKING:
-    from trash_env import Rules
+from trash_app.options import RulesOption, SeedOption, SetOption, rule_options
 
 
 def play(
@@ -40,8 +38,8 @@ def play(
         raise InputError("--port is for the browser game. Leave out either it or --terminal.")
     level = None if opponent is None else choose(opponent, LEVELS, "opponent")
     first_seed = None if seed is None else checked_seed(seed)
-    in_force = _rules(rules, assignments, hard)
     computers = Computers(hard)
+    in_force = computers.hard.rules_to_play(rules, rule_options(assignments))
     if hard is not None:
         computers.load("hard", in_force)
         level = level or "hard"
@@ -59,15 +57,5 @@ def play(
     with listen(number) as listener, contextlib.closing(Store(data_folder())) as store:
         # Anything that has to compile does so now, with a notice, and not behind a blank page.
         computers.load(level or "hard", in_force)
+        print(f"The rules are {in_force}.", file=sys.stderr)
         serve(make_app(Api(store, computers, in_force, level, first_seed, rules)), listener, not no_browser)
-
-
-def _rules(rules: str | None, assignments: list[str] | None, hard: str | None) -> "Rules":
-    from trash_agents.players.loading import recorded_rules
-    from trash_env import make_rules
-
-    recorded = recorded_rules(hard) if hard is not None and rules is None else None
-    if recorded is None:
-        return chosen_rules(rules, assignments)
-    preset, changes = recorded.as_preset()
-    return make_rules(preset, **changes | rule_options(assignments))

@@ -26,7 +26,9 @@ from trash_env.support.settings import canonical
 from trash_env.support.versions import POSITION
 
 FULL_STRENGTH = "hard"
-"""The level that every file has, and that `advise` plays unless it is given another."""
+"""The level that every file has. It overlooks nothing, unless the export was given a share for it."""
+MODULE_MARK = "// A player of Trash, written by trash-env"
+DECLARATIONS_MARK = "export function advise(position: Position"
 
 _PARTS = Path(__file__).parent / "js"
 _ORDER = ("graph.js", "reading.js", "position.js", "reasons.js", "advise.js")
@@ -62,13 +64,12 @@ def module_bytes(
         "WILD_RANKS": rules.wild_ranks,
         "LAST_LAYOUT": rules.last_layout,
         "CAN_TIE": rules.can_tie,
-        "FULL_STRENGTH": FULL_STRENGTH,
         "LEVELS": list(_with_full_strength(levels).items()),
         "JUDGED_BY": judged_by,
         "GRAPH": _graph_data(policy),
     }
     parts = [
-        f"// A player of Trash, written by trash-env {version('trash-env')}. Export it again to change it.\n"
+        f"{MODULE_MARK} {version('trash-env')}. Export it again to change it.\n"
         "// import { advise } from this file; the .d.mts file beside it describes the call.\n",
         "".join(f"const {name} = {_literal(value)};\n" for name, value in constants.items()),
         *((_PARTS / name).read_text(encoding="ascii") for name in _ORDER),

@@ -1,26 +1,33 @@
 """Exporting a model in memory: as one of our architectures if it is one, and else traced into ONNX."""
 
+import contextlib
+import functools
+import inspect
 import io
+import itertools
 import warnings
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import torch
 
-from trash_agents.exporters.checks import NO_VALUES, Check
+from trash_agents.exporters.checks import NO_VALUES, Check, sample_positions
 from trash_agents.extras import require
 from trash_agents.network.graph import Graph
 from trash_agents.network.graph_features import graph_inputs
 from trash_agents.network.players import policy_of
 from trash_agents.network.policy_file import MAX_POLICY_BYTES, PolicyFile, is_onnx
 from trash_agents.network.policy_graph import PolicyGraph, policy_graph
-from trash_agents.players.live import ModelPlayer, ModulePlayer, evaluating
+from trash_agents.players.live import ModelPlayer, ModulePlayer, evaluating, plays_itself
+from trash_agents.players.stacks import stack_in
 from trash_env.errors import InputError
-from trash_env.policy import has_act
-from trash_env.support.file_sets import write_together
 
 _TRACED_ROWS = 7
+# A trace can hold a batch's size as a constant, and a module can mix its rows. So the first rows go alone.
+_CUTS = range(1, 100)
 
 
 def converted(model: Any, player: ModulePlayer, target: Path) -> PolicyFile | None:
@@ -31,9 +38,7 @@ def converted(model: Any, player: ModulePlayer, target: Path) -> PolicyFile | No
             f"{name}: it sees through VecNormalize, which no export holds. Train without norm_obs."
         )
     try:
-        if not isinstance(player, ModelPlayer):
-            raise InputError("it is a torch module of your own.")
-        file = player.as_file()
+        file = _as_file(player)
     except InputError as error:
         if is_onnx(target):
             return None
@@ -42,7 +47,15 @@ def converted(model: Any, player: ModulePlayer, target: Path) -> PolicyFile | No
     return file
 
 
-def write_traced(model: Any, player: ModulePlayer, target: Path) -> list[Path]:
+def _as_file(player: ModulePlayer) -> PolicyFile:
+    if isinstance(player, ModelPlayer):
+        with contextlib.suppress(InputError):
+            return player.as_file()
+    _, observations, masks = zip(*sample_positions(player.rules, 1000, 1), strict=True)
+    return stack_in(player, np.array(observations), np.array(masks))
+
+
+def traced_onnx(model: Any, player: ModulePlayer, target: Path) -> tuple[bytes, bytes]:
     """Our encoding, then the module, then the mask, checked in onnxruntime; and the test vectors."""
     require("onnx", "Exporting to ONNX")
     from trash_agents.exporters.onnx_model import onnx_bytes
@@ -54,62 +67,87 @@ def write_traced(model: Any, player: ModulePlayer, target: Path) -> list[Path]:
     check = Check(player, policy)
     _require_its_moves(model, player, check, target)
     data = onnx_bytes(policy, NO_VALUES, _traced(player, check, target))
-    exported = OnnxPolicy(data, str(target))
-    # A trace can hold a batch's size as a constant, so some rows go alone.
-    parts = np.split(np.arange(len(check.masks)), [1, 2, 3])
+    exported = OnnxPolicy(data, f"{target} was not written")
     try:
-        outputs = {
-            name: np.concatenate(
-                [exported.output(name, check.observations[at], check.masks[at]) for at in parts]
-            )
-            for name in ("action", "logits")
-        }
-    except Exception:  # onnxruntime's errors have no base class of their own
+        outputs = {"action": _in_parts(lambda *part: exported.output("action", *part), check)}
+    except Exception as error:  # onnxruntime's errors have no base class of their own
         raise InputError(
-            f"{target} was not written: the module's trace fits only one size of batch."
+            f"{target} was not written: its trace fails on a batch of another size. {_first_line(error)}"
         ) from None
     check.require_same(outputs, target)
-    return write_together({target: data, target.with_suffix(".vectors.json"): check.vectors_bytes(outputs)})
+    return data, check.vectors_bytes(outputs)
+
+
+def _in_parts(act: Callable[..., Any], check: Check) -> Any:
+    parts = zip(np.split(check.observations.copy(), _CUTS), np.split(check.masks.copy(), _CUTS), strict=True)
+    return np.concatenate([np.atleast_1d(act(*part)) for part in parts])
 
 
 def _require_its_moves(model: Any, player: ModulePlayer, check: Check, target: Path) -> None:
     """The network that is exported must be what plays, also where `act` or `predict` is the user's own."""
-    plays_itself = has_act(model)
+    own = plays_itself(model, player.rules)
     try:
         with evaluating(player.module):
-            actions = (model if plays_itself else player).act(check.observations.copy(), check.masks.copy())
-    except (TypeError, AttributeError) as error:
+            actions = _in_parts((model if own else player).act, check)
+    except (RuntimeError, ValueError, IndexError) as error:
         raise InputError(
-            f"{target} was not written: its act must take NumPy arrays, or be renamed: {error}"
+            f"{target} was not written: it fails on a batch of one. {_first_line(error)}"
         ) from error
-    if not check.has_the_moves(np.asarray(actions)):
-        method = "act" if plays_itself else "predict"
+    if check.has_the_moves(actions):
+        return
+    if own or isinstance(player, ModelPlayer):
+        method = "act" if own else "predict"
         raise InputError(f"{target} was not written: its network does not play as its own {method} does.")
+    raise InputError(f"{target} was not written: its moves depend on chance, or on the rest of the batch.")
 
 
 def _traced(player: ModulePlayer, check: Check, target: Path) -> bytes:
-    from trash_agents.exporters.onnx_model import OPSET, TRACED_INPUTS, TRACED_OUTPUT
+    from trash_agents.exporters.onnx_model import LATER_OPSET, OPSET, TRACED_INPUTS, TRACED_OUTPUT
 
     if sum(each.nbytes for each in player.module.state_dict().values()) > MAX_POLICY_BYTES:
         raise InputError(f"{target} was not written: the limit is {MAX_POLICY_BYTES // 10**6} MB of weights.")
-    file: Any = io.BytesIO()
-    # The tracer warns of what it may have frozen, which the check against the source settles.
-    with warnings.catch_warnings(action="ignore"), torch.no_grad(), evaluating(player.module):
+    inputs = player.tensors(check.observations[:_TRACED_ROWS], check.masks[:_TRACED_ROWS])
+    has_script = any(isinstance(part, torch.jit.ScriptModule) for part in player.module.modules())
+    for opset in (OPSET, LATER_OPSET):
+        file: Any = io.BytesIO()
         try:
-            torch.onnx.export(
-                player.module,
-                player.tensors(check.observations[:_TRACED_ROWS], check.masks[:_TRACED_ROWS]),
-                file,
-                input_names=list(TRACED_INPUTS),
-                output_names=[TRACED_OUTPUT],
-                dynamic_axes={name: {0: "batch"} for name in (*TRACED_INPUTS, TRACED_OUTPUT)},
-                opset_version=OPSET,
-                dynamo=False,  # the other exporter needs onnxscript, and cannot write this opset
-            )
+            with _traceable(player.module):
+                torch.onnx.export(
+                    torch.jit.trace(player.module, inputs) if has_script else player.module,
+                    inputs,
+                    file,
+                    input_names=list(TRACED_INPUTS),
+                    output_names=[TRACED_OUTPUT],
+                    dynamic_axes={name: {0: "batch"} for name in (*TRACED_INPUTS, TRACED_OUTPUT)},
+                    opset_version=opset,
+                    dynamo=False,  # the other exporter needs onnxscript, and cannot write the older opset
+                )
         except RuntimeError as error:
-            cause = str(error).strip().partition("\n")[0]
-            raise InputError(
-                f"{target} was not written: torch cannot turn the module into ONNX. {cause}"
-            ) from None
-    traced: bytes = file.getvalue()
-    return traced
+            cause = _first_line(error)
+        else:
+            return file.getvalue()
+    raise InputError(f"{target} was not written: torch cannot turn the module into ONNX. {cause}")
+
+
+@contextlib.contextmanager
+def _traceable(module: torch.nn.Module) -> Iterator[None]:
+    """The tracer takes neither compiled code nor fused attention, so both run in their plain forms."""
+    # It also warns of what it may have frozen, which the check against the source settles.
+    with (
+        warnings.catch_warnings(action="ignore"),
+        torch.no_grad(),
+        evaluating(module),
+        contextlib.ExitStack() as undo,
+    ):
+        undo.callback(torch.backends.mha.set_fastpath_enabled, torch.backends.mha.get_fastpath_enabled())
+        torch.backends.mha.set_fastpath_enabled(False)
+        for part, name in itertools.product(module.modules(), ("forward", "_compiled_call_impl")):
+            call = getattr(part, name, None)
+            if plain := getattr(call, "_torchdynamo_orig_callable", None):
+                plain = functools.partial(plain, part) if inspect.ismethod(call) else plain
+                undo.enter_context(mock.patch.dict(vars(part), {name: plain}))
+        yield
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]

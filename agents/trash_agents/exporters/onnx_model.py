@@ -12,7 +12,9 @@ from trash_env.core.observation import observation_size
 from trash_env.indexes import N_ACTIONS
 
 # Pinned: Unity Sentis documents opsets up to 15, and the newest are ahead of what any runtime loads.
-OPSET, IR_VERSION = 15, 8
+OPSET = 15
+LATER_OPSET = 20
+"""For a torch module that needs newer operators."""
 ILLEGAL_LOGIT = -1e30
 VALUES_KEY = "trash_env_values"
 TRACED_INPUTS, TRACED_OUTPUT = ("features", "mask"), "scores"
@@ -23,7 +25,8 @@ def onnx_bytes(policy: PolicyGraph, judged_by: str = "", traced: bytes | None = 
 
     With `traced`, a torch module's ONNX model, the graph's `logits` are only that model's input.
     """
-    writer = _Writer()
+    inner = None if traced is None else onnx.load_from_string(traced)
+    writer = _Writer(OPSET if inner is None else inner.opset_import[0].version)
     observations = writer.add("Cast", [INPUT], "observation_as_float", to=TensorProto.FLOAT)
     for name, array in policy.graph.constants.items():
         writer.constants.append(numpy_helper.from_array(array, name))
@@ -33,8 +36,8 @@ def onnx_bytes(policy: PolicyGraph, judged_by: str = "", traced: bytes | None = 
     legal = writer.add("Cast", ["action_mask"], "legal", to=TensorProto.BOOL)
     illegal = writer.constant(ILLEGAL_LOGIT, np.float32)
     logits = policy.outputs["logits"].name
-    if traced is not None:
-        logits = writer.splice(traced, [observations if logits == INPUT else logits, legal])
+    if inner is not None:
+        logits = writer.splice(inner, [observations if logits == INPUT else logits, legal])
     writer.add("Where", [legal, logits, illegal], "logits")
     writer.add("ArgMax", ["logits"], "action", axis=1, keepdims=0)
 
@@ -44,11 +47,15 @@ def onnx_bytes(policy: PolicyGraph, judged_by: str = "", traced: bytes | None = 
     for name, node in policy.outputs.items():
         if name != "logits":
             outputs.append(_port(writer.add("Identity", [node.name], name), TensorProto.FLOAT))
+    # Some runtimes name a fused node after an old one, and then refuse two of the same name.
+    for number, step_node in enumerate(writer.nodes):
+        step_node.name = f"{step_node.op_type}_{number}"
+    opsets = [helper.make_opsetid("", writer.opset)]
     model = helper.make_model(
         helper.make_graph(writer.nodes, "trash_policy", given, outputs, writer.constants),
         producer_name="trash-env",
-        opset_imports=[helper.make_opsetid("", OPSET)],
-        ir_version=IR_VERSION,
+        opset_imports=opsets,
+        ir_version=helper.find_min_ir_version_for(opsets),
     )
     helper.set_model_props(model, policy.info.to_metadata() | {VALUES_KEY: judged_by})
     onnx.checker.check_model(model, full_check=True)
@@ -61,7 +68,8 @@ def _port(name: str, kind: int, *shape: int) -> onnx.ValueInfoProto:
 
 
 class _Writer:
-    def __init__(self) -> None:
+    def __init__(self, opset: int) -> None:
+        self.opset = opset
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
 
@@ -74,9 +82,8 @@ class _Writer:
         self.constants.append(numpy_helper.from_array(np.array(value, dtype), name))
         return name
 
-    def splice(self, traced: bytes, inputs: list[str]) -> str:
+    def splice(self, model: onnx.ModelProto, inputs: list[str]) -> str:
         """Add another model's steps, on these inputs, and return its output."""
-        model = onnx.load_from_string(traced)
         helper.strip_doc_string(model)  # which hold the paths of the user's source files
         inner = onnx.compose.add_prefix_graph(model.graph, "module/")
         for ours, theirs in zip(inputs, TRACED_INPUTS, strict=True):
@@ -86,7 +93,7 @@ class _Writer:
         return self.add("Cast", [f"module/{TRACED_OUTPUT}"], "module_logits", to=TensorProto.FLOAT)
 
     def translate(self, name: str, step: Step) -> None:
-        """One step in the form of opset 15, where some arguments are inputs and others attributes."""
+        """One step in the form of the opset, where some arguments are inputs and others attributes."""
         operator, inputs, given = step.operation, list(step.inputs), step.attributes
         match operator:
             case "Equal":
@@ -99,7 +106,7 @@ class _Writer:
             case "Slice" | "Squeeze" | "Unsqueeze":
                 arguments = [self.constant([given[key]]) for key in ("start", "stop", "axis") if key in given]
                 self.add(operator, inputs + arguments, name)
-            case "ReduceSum":
+            case _ if operator == "ReduceSum" or (operator.startswith("Reduce") and self.opset >= 18):
                 self.add(operator, [*inputs, self.constant([given["axis"]])], name, keepdims=0)
             case _ if operator.startswith("Reduce"):
                 self.add(operator, inputs, name, axes=[given["axis"]], keepdims=0)

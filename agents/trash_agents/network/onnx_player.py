@@ -20,10 +20,12 @@ class OnnxPolicy(NetworkPolicy):
         options.log_severity_level = 4
         try:
             self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-        except Exception:  # onnxruntime's errors have no base class of their own
-            raise InputError(
-                f"{source}: not an ONNX model, or cut short or damaged. Export it again."
-            ) from None
+        except Exception as error:  # onnxruntime's errors have no base class of their own
+            if not model or type(error).__name__ == "InvalidProtobuf":
+                raise InputError(
+                    f"{source}: not an ONNX model, or cut short or damaged. Export it again."
+                ) from None
+            raise InputError(f"{source}: onnxruntime cannot run it: {' '.join(str(error).split())}") from None
         self._model, self._source = model, source
         self.info = PolicyInfo.from_metadata(self._session.get_modelmeta().custom_metadata_map, source)
         super().__init__(self.info.rules)

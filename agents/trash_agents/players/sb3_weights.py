@@ -43,7 +43,7 @@ def policy_file(
         raise InputError(f"its activation is {activation_class}, not torch's Tanh or ReLU.")
     weights = actor_weights(state, architecture)
     info = {
-        "rules": inputs.training_rules(rules),
+        "rules": inputs.recorded or rules,
         "architecture": architecture,
         "encoding": inputs.encoding(rules),
         "hidden": _hidden_widths(weights, architecture),

@@ -1,22 +1,23 @@
 """What a model's observation space tells of the env that it was trained on."""
 
-import functools
+import contextlib
+import json
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trash_env.core.observation import observation_size
-from trash_env.encoding import RankEncoding, encoder, observation_box
+from trash_env.encoding import ENCODINGS, RULES_KEY, encoder, observation_box
 from trash_env.errors import InputError
-from trash_env.rules import MAX_DECKS, MAX_PLAYERS, Rules, make_rules
-
-RULES_ATTRIBUTE = "trash_rules"
-"""Of the observation space of `trash_agents.sb3.VecEnv`."""
+from trash_env.rules import Rules
 
 AFTER_VEC_NORMALIZE = (
     "it was trained behind VecNormalize, whose statistics it does not hold. If that scaled the rewards only "
     "(norm_obs=False), export it with --scaled-rewards-only, or in Python with scaled_rewards_only=True."
+)
+ROUNDED = (
+    "VecNormalize keeps the int8 space of raw observations, so Stable-Baselines3 rounds what it normalised "
+    'before it learns from it. Give it norm_obs=False, or give the env encoding="ranks".'
 )
 
 
@@ -27,26 +28,23 @@ class Inputs(NamedTuple):
     low: NDArray[Any]
     high: NDArray[Any]
     recorded: Rules | None
-    """The rules of its env, if that was our VecEnv."""
+    """The rules of its env, unless a wrapper hid them."""
     last_seen: NDArray[Any] | None
-    """The last observations of its training, which show what a wrapper did to them."""
-
-    def training_rules(self, rules: Rules) -> Rules:
-        """What it was trained on, if it is to play `rules`. Single rounds count as training for a match."""
-        if self.recorded in (None, make_rules(rules, shrink=False, rounds_to_win=None)):
-            return rules
-        assert self.recorded is not None
-        _require_players(self.recorded.players, rules)
-        return self.recorded
+    """Observations from its env, which show what a wrapper did to them."""
 
     def encoding(self, rules: Rules) -> str:
         """Whose observations these are, unchanged. Any others are refused."""
-        rules, width = self.training_rules(rules), len(self.low)
-        encoding = _encoding_name(width, rules)
-        box = observation_box(rules, encoder(encoding, rules))
-        # A plain cast changes nothing, but only the observations themselves can show that it was one.
-        same_type = self.dtype == str(box.dtype) or self.last_seen is not None
-        if not (same_type and np.array_equal(self.low, box.low) and np.array_equal(self.high, box.high)):
+        rules, width = self.recorded or rules, len(self.low)
+        boxes = {name: observation_box(rules, encoder(name, rules)) for name in ENCODINGS}
+        encoding = next((name for name, box in boxes.items() if box.shape == (width,)), None)
+        if encoding is None:
+            widths = " or ".join(f"{box.shape[0]} ({name})" for name, box in boxes.items())
+            advice = "" if self.recorded else ", or else it was trained on other rules, which you must name"
+            raise InputError(
+                f"it takes {width} inputs, and {rules} gives {widths}. So a wrapper changed them{advice}."
+            )
+        box = boxes[encoding]
+        if not (np.array_equal(self.low, box.low) and np.array_equal(self.high, box.high)):
             raise InputError(
                 f"its observation space is not that of Trash-v0 ({encoding}), so a wrapper changed it."
             )
@@ -54,49 +52,31 @@ class Inputs(NamedTuple):
             seen = self.last_seen.reshape(-1, width)
             if not ((seen >= box.low) & (seen <= box.high) & (seen == seen.astype(box.dtype))).all():
                 raise InputError("a wrapper scaled or normalised the observations that it was trained on.")
+        elif self.dtype != str(box.dtype):
+            raise InputError(
+                f"a wrapper made its observations {self.dtype}, and it holds none that show whether they "
+                "were scaled too. Let it learn for a step first."
+            )
         return encoding
 
 
-def stored_rules(data: object) -> Rules | None:
-    """From the value of RULES_ATTRIBUTE."""
+def rules_in(holder: object) -> Rules | None:
+    """The rules that `observation_box` put on a Box, or on the dtype of an array that was made for it."""
+    metadata = getattr(getattr(holder, "dtype", None), "metadata", None) or {}
+    data = json.loads(metadata[RULES_KEY]) if RULES_KEY in metadata else getattr(holder, RULES_KEY, None)
     return None if data is None else Rules.parse(data)
 
 
 def rules_of_model(model: object) -> Rules | None:
-    """Known if it was trained on our VecEnv. Its env comes first: the model keeps its first env's space."""
-    spaces = (getattr(each, "observation_space", None) for each in (getattr(model, "env", None), model))
-    return stored_rules(next(filter(None, (getattr(space, RULES_ATTRIBUTE, None) for space in spaces)), None))
-
-
-def encoding_of_width(width: int) -> RankEncoding | None:
-    """The sizes of the `ranks` encoding of this width. No two numbers of players and packs give the same."""
-    return _encodings().get(width)
-
-
-def _encoding_name(width: int, rules: Rules) -> str:
-    if ranks := encoding_of_width(width):
-        _require_players(ranks.players, rules)
-        if (decks := ranks.copies * rules.decks // rules.copies[0]) != rules.decks:
-            raise InputError(f"it was trained with decks={decks}. Add --set decks={decks}.")
-        return "ranks"
-    for players in range(1, MAX_PLAYERS + 1):
-        if width == observation_size(players):
-            _require_players(players, rules)
-            return "raw"
-    raise InputError(f"it takes {width} inputs, which no observation of Trash-v0 has.")
-
-
-def _require_players(players: int, rules: Rules) -> None:
-    if players != rules.players:
-        raise InputError(f"it was trained at a table of {players}. Add --set players={players}.")
-
-
-@functools.cache
-def _encodings() -> dict[int, RankEncoding]:
-    one_pack = RankEncoding.of(make_rules())
-    encodings = (
-        one_pack._replace(players=players, copies=one_pack.copies * decks)
-        for players in range(1, MAX_PLAYERS + 1)
-        for decks in range(1, MAX_DECKS + 1)
+    """Those of its env, or else of the last that it saw. Its own space is that of its first env."""
+    env: Any = getattr(model, "env", None)
+    if found := rules_in(getattr(env, "observation_space", None)):
+        return found
+    # A wrapper may have replaced the space. The processes of a closed env cannot be asked.
+    with contextlib.suppress(AttributeError, OSError):
+        if env.has_attr("rules") and isinstance(found := env.get_attr("rules", 0)[0], Rules):
+            return found
+    holders = (
+        getattr(model, name, None) for name in ("_last_obs", "_last_original_obs", "observation_space")
     )
-    return {encoding.width: encoding for encoding in encodings}
+    return next(filter(None, map(rules_in, holders)), None)

@@ -12,9 +12,10 @@ from torch import nn
 from trash_agents.network.models import RankNetwork, blocks_and_rest
 from trash_agents.network.policy_file import MAX_LAYERS, MAX_WIDTH
 from trash_agents.network.torch_ops import TorchOps
-from trash_agents.players.spaces import encoding_of_width
+from trash_agents.players.spaces import rules_in
 from trash_env.encoding import RankEncoding
 from trash_env.errors import InputError
+from trash_env.rules import MAX_DECKS, MAX_PLAYERS, make_rules
 from trash_env.support.settings import count_between
 
 _ACTIVATIONS: dict[type[nn.Module], str] = {nn.ReLU: "relu", nn.Tanh: "tanh"}
@@ -50,9 +51,9 @@ class RankPolicy(MaskableActorCriticPolicy):
         super().__init__(observation_space, action_space, lr_schedule, widths, activation_fn, **settings)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        encoding = encoding_of_width(self.features_dim)
-        if encoding is None:
-            raise InputError('RankPolicy needs an env with encoding="ranks".')
+        fitting = (each for each in _encodings(self.observation_space) if each.width == self.features_dim)
+        if (encoding := next(fitting, None)) is None:
+            raise InputError('RankPolicy needs an env with encoding="ranks", and no wrapper that changes it.')
         self.mlp_extractor = _Networks(encoding, tuple(self.net_arch), self.activation_fn)  # type: ignore[assignment,arg-type]
         self.action_net = nn.Identity()
         self.value_net = nn.Linear(self.mlp_extractor.latent_dim_vf, 1)
@@ -62,6 +63,18 @@ class RankPolicy(MaskableActorCriticPolicy):
                 gain = 0.01 if name.endswith((".piles", ".slot")) else 1.0 if name == "value_net" else 2**0.5
                 self.init_weights(layer, gain)
         self.optimizer = self.optimizer_class(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)  # type: ignore[call-arg]
+
+
+def _encodings(space: spaces.Space[Any]) -> list[RankEncoding]:
+    """That of the space's rules. A stored space may lack them; no two of the sizes have the same width."""
+    if rules := rules_in(space):
+        return [RankEncoding.of(rules)]
+    one_pack = RankEncoding.of(make_rules())
+    return [
+        one_pack._replace(players=players, copies=one_pack.copies * decks)
+        for players in range(1, MAX_PLAYERS + 1)
+        for decks in range(1, MAX_DECKS + 1)
+    ]
 
 
 class _Networks(nn.Module):

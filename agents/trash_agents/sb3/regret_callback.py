@@ -11,7 +11,7 @@ from trash_agents.players.spaces import rules_of_model
 from trash_agents.values import Values, value_function
 from trash_env.errors import InputError
 from trash_env.policy import Policy, find_policy
-from trash_env.rules import Rules, RulesLike, make_rules
+from trash_env.rules import RulesLike, make_rules
 from trash_env.support.files import PathLike
 from trash_env.support.settings import count_between
 
@@ -31,7 +31,8 @@ class RegretCallback(BaseCallback):
     """Logs `eval/regret`: what the model's best moves give away in a game, by the oracle. Zero is perfect.
 
     It measures before the first update, then every `every` steps, and at the end, and keeps a `history`. It
-    plays games of its own, so it changes nothing in the training and works under any reward.
+    plays games of its own, so it changes nothing in the training and works under any reward. As the child of
+    another callback, such as `EveryNTimesteps`, it measures whenever that one calls it.
 
     Args:
         every: Steps between two measurements.
@@ -58,10 +59,14 @@ class RegretCallback(BaseCallback):
         self.history: list[Regret] = []
         self._asked = None if rules is None else make_rules(rules), opponent, values
 
+    def _init_callback(self) -> None:
+        asked, opponent, values = self._asked
+        if (rules := asked or rules_of_model(self.model)) is None:
+            raise InputError("RegretCallback cannot find the rules of this env. Give it rules=.")
+        self._rules, self._opponent = rules, find_policy(opponent, rules)
+        self._values = value_function(rules, values)
+
     def _on_training_start(self) -> None:
-        rules, opponent, values = self._asked
-        self._rules = rules or self._rules_of_env()
-        self._opponent, self._values = find_policy(opponent, self._rules), value_function(self._rules, values)
         self._measure()
 
     def _on_rollout_start(self) -> None:
@@ -69,17 +74,13 @@ class RegretCallback(BaseCallback):
             self._measure()
 
     def _on_step(self) -> bool:
+        if self.parent is not None:  # a child hears of nothing else
+            self._measure()
         return True
 
     def _on_training_end(self) -> None:
         if self.model.num_timesteps != self.history[-1].steps:
             self._measure()
-
-    def _rules_of_env(self) -> Rules:
-        found = self.training_env.get_attr("rules", 0)[0] if self.training_env.has_attr("rules") else None
-        if not isinstance(rules := found or rules_of_model(self.model), Rules):
-            raise InputError("RegretCallback cannot find the rules of this env. Give it rules=.")
-        return rules
 
     def _measure(self) -> None:
         player, steps = load(self.model, self._rules), self.model.num_timesteps

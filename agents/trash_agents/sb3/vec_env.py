@@ -1,46 +1,46 @@
 """Stable-Baselines3's VecEnv on the compiled engine."""
 
-from collections.abc import Mapping, Sequence
+import logging
+import time
+import traceback
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike
 from stable_baselines3.common import vec_env
 
-from trash_agents.players.spaces import RULES_ATTRIBUTE
-from trash_env.encoding import observation_box
+from trash_agents.players.spaces import ROUNDED
 from trash_env.errors import InputError
-from trash_env.indexes import N_ACTIONS
-from trash_env.opponents.learners import Learners, Outcome
-from trash_env.opponents.task import Opponents, find_opponents, make_task
-from trash_env.render.modes import checked_render_mode
-from trash_env.rules import RulesLike
+from trash_env.opponents.learners import Learners
+from trash_env.opponents.task import Opponents
+from trash_env.rules import Rules, RulesLike
 from trash_env.single_seat import (
-    AgainstOpponents,
     Observations,
+    TrashGymEnv,
+    TrashVectorEnv,
     checked_autoreset_mode,
-    checked_step_limit,
     seeds_of_games,
-    unchangeable,
 )
 from trash_env.support.arrays import Bools, Floats
 
+Infos = list[dict[str, Any]]
 
-class VecEnv(AgainstOpponents, vec_env.VecEnv):
+
+class VecEnv(vec_env.VecEnv):
     """`num_envs` games in one compiled batch, with the results of a `DummyVecEnv` of the Gymnasium env.
+
+    The last info of an episode also has `episode`, as under a `Monitor`, so the log shows the mean return.
 
     Args:
         num_envs: How many games.
         rules: A preset's name, a TOML file, a dict of options or `Rules`.
         seed: Game i gets `seed + i` at the first reset. A model's own `seed` takes its place.
-        opponent: A player or a list of them, as for the Gymnasium env. It can be assigned later.
-        render_mode: `"ansi"` or `"rgb_array"`.
-        max_episode_steps: Truncate an episode after this many of the learner's steps.
         autoreset_mode: Only same-step, which is how Stable-Baselines3 restarts a game.
-        **settings: `seat`, `illegal`, `max_turns`, `encoding`, `reward`, `values`, `skip_forced`,
-            `mixed_layouts`, and any option of the rules. docs/environment.md explains each.
+        **settings: `opponent`, `render_mode`, `max_episode_steps`, `seat`, `illegal`, `max_turns`,
+            `encoding`, `reward`, `values`, `skip_forced`, `mixed_layouts`, and any option of the rules.
+            docs/environment.md explains each.
     """
 
     def __init__(
@@ -49,118 +49,141 @@ class VecEnv(AgainstOpponents, vec_env.VecEnv):
         rules: RulesLike = "classic",
         *,
         seed: int | None = None,
-        opponent: Opponents = "greedy",
-        render_mode: str | None = None,
-        max_episode_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
         **settings: Any,
     ) -> None:
         if checked_autoreset_mode(autoreset_mode) is not AutoresetMode.SAME_STEP:
             raise InputError("autoreset_mode: Stable-Baselines3 needs a game to restart in the same step.")
-        self.render_mode = checked_render_mode(render_mode)
-        task = make_task(rules, **settings)
-        self._learners = Learners(num_envs, task, find_opponents(opponent, task.rules))
-        self._opponent = unchangeable(opponent)
-        self._step_limit = checked_step_limit(max_episode_steps)
-        self._steps = np.zeros(len(self._learners.states), np.int64)
+        games = TrashVectorEnv(num_envs, rules=rules, autoreset_mode=AutoresetMode.DISABLED, **settings)
+        self._games = games
+        self._dtype: Any = games.single_observation_space.dtype  # which carries the rules into a model's zip
         self._actions: ArrayLike = ()
-        box = observation_box(task.rules, task.ranks)
-        # A model keeps its spaces, and a zip shows their attributes as JSON: so both know their rules.
-        setattr(box, RULES_ATTRIBUTE, task.rules.model_dump(mode="json"))
-        super().__init__(len(self._steps), box, spaces.Discrete(N_ACTIONS))
+        self._returns, self._lengths = np.zeros(games.num_envs), np.zeros(games.num_envs, np.int64)
+        self._started = time.time()
+        self.render_mode = games.render_mode
+        super().__init__(games.num_envs, games.single_observation_space, games.single_action_space)
+        self.metadata = dict(TrashGymEnv.metadata)
         if seed is not None:
             self.seed(seed)
+
+    @property
+    def rules(self) -> Rules:
+        """The rules in force. They cannot be changed: make another env."""
+        return self._games.rules
+
+    @property
+    def opponent(self) -> Opponents:
+        """A player or a list of them. Assign another, and it plays from each game's next episode on."""
+        return self._games.opponent
+
+    @opponent.setter
+    def opponent(self, opponent: Opponents) -> None:
+        self._games.opponent = opponent
 
     def seed(self, seed: int | Sequence[int] | None = None) -> Sequence[int | None]:
         """Seed the next reset: game i gets `seed + i`, or its own entry of a list."""
         if seed is None:
             return super().seed()
-        self._seeds = np.asarray(seeds_of_games(seed, self._learners)).tolist()
+        self._seeds = np.asarray(seeds_of_games(seed, learners_of(self))).tolist()
         return self._seeds
 
     def reset(self) -> Observations:
         """Start every game. `set_options` may give the first round's `deck`, `sizes` and `first`."""
-        options = self._options[0]
-        if not all(_same_options(each, options) for each in self._options):
-            raise InputError("The games share one engine, so set_options takes one dict for all of them.")
-        outcome = self._learners.reset(seeds_of_games(self._seeds, self._learners), options)
+        if self._dtype == np.int8 and _called_by_a_normaliser():
+            logging.getLogger(__name__).warning(ROUNDED)
+        first, games = self._options[0], np.arange(self.num_envs)
+        alike = all(each is first or not (each or first) for each in self._options)
+        if alike or not learners_of(self).dealt:
+            observations = self._restart(games >= 0, self._seeds, first)
+        for game, options in enumerate(() if alike else self._options):
+            observations = self._restart(games == game, self._seeds, options)
         self._reset_seeds()
         self._reset_options()
-        self._steps[:] = 0
-        return outcome.observations
+        return observations.view(self._dtype)
 
     def step_async(self, actions: ArrayLike) -> None:
         self._actions = actions
 
-    def step_wait(self) -> tuple[Observations, Floats, Bools, list[dict[str, Any]]]:
-        learners = self._learners
-        outcome = learners.step(self._actions)
-        if self._step_limit is not None:
-            self._steps += 1
-            outcome.truncated[self._steps >= self._step_limit] = True
-            learners.ended |= outcome.truncated
-        done = learners.ended.copy()
-        self._steps[done] = 0
-        observations = learners.restart_ended().observations if done.any() else outcome.observations
-        return observations, outcome.rewards, done, _infos(outcome, done)
+    def step_wait(self) -> tuple[Observations, Floats, Bools, Infos]:
+        observations, rewards, terminated, truncated, columns = self._games.step(self._actions)
+        self._returns += rewards
+        self._lengths += 1
+        done = terminated | truncated
+        infos = _rows(columns | {"TimeLimit.truncated": truncated & ~terminated}, slice(None))
+        if done.any():
+            seconds, ended = round(time.time() - self._started, 6), np.flatnonzero(done)
+            episodes = zip(self._returns[ended].round(6).tolist(), self._lengths[ended].tolist(), strict=True)
+            for game, (total, length) in zip(ended.tolist(), episodes, strict=True):
+                infos[game]["terminal_observation"] = observations[game]
+                infos[game]["episode"] = {"r": total, "l": length, "t": seconds}
+            observations = self._restart(done, None, {})
+        return observations.view(self._dtype), rewards, done, infos
 
     def action_masks(self) -> Bools:
         """The legal actions of every game."""
-        return self._learners.masks()
+        return self._games.action_masks()
 
-    def env_method(self, method_name: str, *_: Any, indices: Any = None, **__: Any) -> Any:
-        games = None if indices is None else list(self._get_indices(indices))
-        if method_name == "action_masks":
-            return self.action_masks() if games is None else self.action_masks()[games]
-        if method_name == "render":
-            return [self._render(game, self.render_mode) for game in self._get_indices(indices)]
-        raise AttributeError(f"The games have the methods action_masks and render, not {method_name}.")
+    def env_method(self, method_name: str, *arguments: Any, indices: Any = None, **keywords: Any) -> Any:
+        games = list(self._get_indices(indices))
+        match method_name:
+            case "action_masks":
+                return self.action_masks() if indices is None else self.action_masks()[games]
+            case "render":
+                return [self._games._render(game, self.render_mode) for game in games]
+            case "get_wrapper_attr":
+                return self.get_attr(arguments[0], games)
+            case "has_wrapper_attr":
+                return [self.has_attr(arguments[0])] * len(games)
+            case "set_wrapper_attr":
+                self.set_attr(arguments[0], arguments[1], games)
+                return [True] * len(games)
+        raise AttributeError(f"The games share one engine, so {method_name} cannot be called on each.")
 
     def get_images(self) -> list[Any]:
-        return [self._render(game, "rgb_array") for game in range(self.num_envs)]
+        return [self._games._render(game, "rgb_array") for game in range(self.num_envs)]
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+        value = getattr(self if hasattr(self, attr_name) else self._games, attr_name)
+        return [value for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        if attr_name != "opponent" or set(self._get_indices(indices)) != set(range(self.num_envs)):
-            raise AttributeError("The games share one engine: only opponent can be set, for all of them.")
-        self.opponent = value
+        if set(self._get_indices(indices)) != set(range(self.num_envs)):
+            raise AttributeError(
+                f"The games share one engine, so {attr_name} can be set only for all of them. "
+                "For a mix of opponents, set a list."
+            )
+        setattr(self, attr_name, value)
 
     def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
     def close(self) -> None:
-        """There is nothing to release."""
+        self._games.close()
+
+    def _restart(
+        self, which: Bools, seeds: Sequence[int | None] | None, options: dict[str, Any]
+    ) -> Observations:
+        observations, columns = self._games.reset(seed=seeds, options={**options, "reset_mask": which})
+        self._returns[which], self._lengths[which] = 0, 0
+        games = np.flatnonzero(which)
+        for game, info in zip(games.tolist(), _rows(columns, games), strict=True):
+            self.reset_infos[game] = info
+        return observations
 
 
 def learners_of(envs: VecEnv) -> Learners:
     """The games, for this project's own trainer to seat and to checkpoint."""
-    return envs._learners
+    return envs._games._learners
 
 
-def _infos(outcome: Outcome, done: Bools) -> list[dict[str, Any]]:
-    """Only what is needed, since a dict for each game costs more than its step."""
-    infos: list[dict[str, Any]] = (
-        [{} for _ in range(len(done))]
-        if outcome.luck is None
-        else [{"luck": luck} for luck in outcome.luck.tolist()]
-    )
-    games = np.flatnonzero(done)
-    cut_short = (outcome.truncated & ~outcome.terminated)[games]
-    endings = zip(
-        outcome.observations[games], cut_short.tolist(), outcome.illegal[games].tolist(), strict=True
-    )
-    for game, (last, truncated, illegal) in zip(games.tolist(), endings, strict=True):
-        infos[game] |= {
-            "terminal_observation": last,
-            "TimeLimit.truncated": truncated,
-            "illegal_move": illegal,
-        }
-    return infos
+def _rows(columns: dict[str, Any], games: Any) -> Infos:
+    """A dict for each of these games, from a Gymnasium vector env's dict of arrays."""
+    keys = [key for key in columns if not key.startswith("_")]
+    values = (columns[key][games] if columns[key].ndim > 1 else columns[key][games].tolist() for key in keys)
+    return [dict(zip(keys, row, strict=False)) for row in zip(*values, strict=False)]
 
 
-def _same_options(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
-    return first is second or (
-        first.keys() == second.keys() and all(np.array_equal(first[key], second[key]) for key in first)
-    )
+def _called_by_a_normaliser() -> bool:
+    """A wrapper does not make itself known to the env that it wraps."""
+    callers = (frame.f_locals.get("self") for frame, _ in traceback.walk_stack(None))
+    return any(isinstance(each, vec_env.VecNormalize) and each.norm_obs and each.training for each in callers)

@@ -45,7 +45,7 @@ export interface Position {
 }
 
 export interface Options {
-  /** By default "hard". */
+  /** Without one, it plays at full strength, as a hint should. */
   level?: Level;
   /** Gives numbers from 0 up to 1, by which a level overlooks discards. By default Math.random. */
   random?: () => number;

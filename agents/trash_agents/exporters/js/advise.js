@@ -17,8 +17,9 @@ export function observe(position) {
 
 /** The move in a position, its reason, and the winning chance of the player to move. */
 export function advise(position, options) {
-  const { level = FULL_STRENGTH, random = Math.random } = named(options ?? {}, ["level", "random"], "the options");
-  const [, overlooks] = LEVELS.find(([name]) => isText(level) && canonical(name) === canonical(level)) ?? [];
+  const { level, random = Math.random } = named(options ?? {}, ["level", "random"], "the options");
+  const chosen = LEVELS.find(([name]) => isText(level) && canonical(name) === canonical(level));
+  const overlooks = level === undefined ? 0 : chosen?.[1];
   if (overlooks === undefined) refuse("level", `unknown level ${shown(level)}. Choose from: ${levels.join(", ")}.`);
   if (typeof random !== "function") refuse("random", `expected a function such as Math.random, not ${shown(random)}.`);
 
