@@ -6,12 +6,12 @@ import threading
 from trash_app.computers import Computers
 from trash_app.web.routes import Api, make_app
 from trash_app.web.server import listen, make_server
-from trash_app.web.store import MAX_MATCHES, Store
+from trash_app.web.store import MAX_UNTOUCHED_DEALS, Store
 from trash_env import make_rules
 
 
 @contextlib.contextmanager
-def serving(folder, rules="classic", seed=None, port=0, hard=None, limit=MAX_MATCHES, **options):
+def serving(folder, rules="classic", seed=None, port=0, hard=None, limit=MAX_UNTOUCHED_DEALS, **options):
     """Yields the server's address. With a seed, the nth match is dealt from `seed + n`."""
     with listen(port) as listener, contextlib.closing(Store(folder, limit)) as store:
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"

@@ -4,11 +4,13 @@ import codecs
 import contextlib
 import json
 import os
+import shutil
 import signal
 import sqlite3
 import subprocess
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 
 import httpx
@@ -20,6 +22,7 @@ from trash_app.cli import main
 from trash_app.web.match import MAX_RECORD_MOVES, Match
 from trash_app.web.routes import MAX_RECORD_BYTES
 from trash_app.web.server import listen
+from trash_app.web.store import Store
 from trash_env import Game, InputError
 
 SAMPLES = Path(__file__).parent.parent / "samples"
@@ -239,12 +242,13 @@ def test_a_record_replays_step_by_step(api):
     refused(post(api, state, "advance"), 400, "stepped through")
 
 
-def test_a_replay_follows_redealt_cards():
+def test_a_replay_follows_redealt_cards_without_playing_from_the_start(monkeypatch):
     game, seen = Game("school", seed=2), []
     while not game.over:
         game = game.reshuffled(len(game.moves))
         seen.append(game.step(game.legal_moves()[-1]))
     match = Match.replaying(game.record())
+    monkeypatch.delattr(Game, "_replayed")
     assert [match.seek(position + 1) for position in range(len(seen))] == seen
 
 
@@ -308,28 +312,17 @@ def test_a_lone_players_meter_counts_the_turns_to_come(api):
 # Keeping matches
 
 
-def test_a_match_is_pushed_out_only_by_newer_ones_of_its_own_status(tmp_path):
+def test_only_deals_that_nobody_asked_for_or_touched_are_dropped(tmp_path):
+    automatic = {"rules": "classic", "seats": seats("person", "easy"), "automatic": True}
     with serving(tmp_path, limit=2) as address, client(address) as http:
-        old, unfinished, set_up = (
-            step(http, deal(http, "person")),
-            step(http, deal(http, "person")),
-            deal(http, "person"),
-        )
         for _ in range(3):
-            http.post(
-                "matches", json={"rules": "classic", "seats": seats("person", "easy"), "automatic": True}
-            )
-            post(http, old, "replay").raise_for_status()
+            post(http, step(http, http.post("matches", json=automatic).json()), "replay")
             play(http, deal(http, "easy", layout=1))
-            deal(http, "easy", "easy")
-            deal(http, "easy", "easy")
-        listed = http.get("matches").json()["matches"]
-        assert [match["id"] for match in listed[-3:]] == [set_up["id"], unfinished["id"], old["id"]]
-        assert sorted(match["status"] for match in listed[:-3]) == sorted(
-            ["automatic", "replay", "watching", "over"] * 2
-        )
-        step(http, set_up)
-        refused(http.get(f"matches/{old['id']}"), 404, "last 2")
+            step(http, deal(http, "easy", "easy"))
+            deal(http, "person")
+            http.post("matches", json=automatic)
+        statuses = [match["status"] for match in http.get("matches").json()["matches"]]
+    assert Counter(statuses) == Counter(["playing", "replay", "over", "watching", "new"] * 3, automatic=2)
 
 
 def test_the_chosen_preset_outlasts_a_restart(tmp_path):
@@ -341,7 +334,7 @@ def test_the_chosen_preset_outlasts_a_restart(tmp_path):
     assert state["table"] == {"preset": "school", "wilds": ["J"], "opening": "draw"}
 
 
-def test_the_list_of_release_1_is_brought_up_to_date(tmp_path):
+def test_a_list_that_lacks_house_rules_is_brought_up_to_date(tmp_path):
     with serving(tmp_path) as address, client(address) as http:
         step(http, deal(http, "person", "easy", layout=4))
         for players in (3, 2, 2):
@@ -372,20 +365,63 @@ def test_play_goes_on_where_nothing_can_be_kept(tmp_path, obstacle, capsys):
     assert blocker.read_text() == "not a database " * 100
 
 
-def test_play_goes_on_when_the_store_breaks_midway(tmp_path, capsys):
+def test_play_goes_on_when_the_store_breaks_midway(tmp_path):
     with serving(tmp_path) as address, client(address) as http:
         state = step(http, deal(http, "person", "easy"))
-        database = sqlite3.connect(tmp_path / "matches.sqlite")
-        database.executescript("DROP TABLE matches")
-        database.close()
-        assert step(http, state)["position"] == 2
-    assert "cannot be kept" in capsys.readouterr().err
+        with contextlib.closing(sqlite3.connect(tmp_path / "matches.sqlite")) as database:
+            database.executescript("DROP TABLE matches")
+        state = step(http, state)
+    with serving(tmp_path) as address, client(address) as http:
+        assert http.get(f"matches/{state['id']}").json()["position"] == 2
+
+
+@contextlib.contextmanager
+def full_disk():
+    resource = pytest.importorskip("resource")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@pytest.mark.parametrize("from_the_start", [False, True])
+def test_a_full_disk_hides_no_match_and_saving_goes_on_after_it(tmp_path, capsys, from_the_start):
+    with serving(tmp_path) as address, client(address) as http:
+        first, second = (step(http, deal(http, "person", "easy")) for _ in range(2))
+    with contextlib.ExitStack() as server, contextlib.ExitStack() as disk:
+        if from_the_start:
+            disk.enter_context(full_disk())
+        http = server.enter_context(client(server.enter_context(serving(tmp_path))))
+        disk.enter_context(full_disk())
+        first = step(http, first)
+        assert [match["id"] for match in http.get("matches").json()["matches"]] == [first["id"], second["id"]]
+        assert (first["saved"], http.get(f"matches/{second['id']}").json()["position"]) == (False, 1)
+        disk.close()
+        assert step(http, second)["saved"] and http.get("setup").json()["on_disk"]
+        with contextlib.closing(Store(tmp_path)) as other:
+            assert [len(other.get(each["id"]).game.moves) for each in (first, second)] == [2, 2]
+    assert capsys.readouterr().err.count("cannot be kept") == 1
+
+
+def test_a_stored_file_of_matches_opens_whole(tmp_path):
+    shutil.copytree(SAMPLES / "8a7b932" / "web-data", tmp_path, dirs_exist_ok=True)
+    with serving(tmp_path) as address, client(address) as http:
+        dealt, replay, played = (
+            http.get(f"matches/{match['id']}").json() for match in http.get("matches").json()["matches"]
+        )
+        assert [state["position"] for state in (dealt, replay, played)] == [0, 4, 9]
+        assert (played["seats"][0]["name"], played["table"]["preset"]) == ("Zoë", "classic")
+        assert post(http, played, "undo").json()["position"] == 8
+        end = post(http, replay, "seek", position=30).json()
+        assert [seat["rounds_won"] for seat in end["seats"]] == [1, 0]
 
 
 def test_a_match_saved_in_version_1_still_opens():
     saved = json.loads((SAMPLES / "web-match.json").read_text())
     match = Match.from_saved(saved)
-    assert json.loads(json.dumps(match.saved())) == saved
+    assert json.loads(json.dumps(match.saved())) == saved | {"preset": match.preset}
     match.undo()
     assert len(match.game.moves) == saved["undo_points"][-1]
     with pytest.raises(InputError, match="Upgrade"):

@@ -1,5 +1,6 @@
 """A match as the server keeps it: who sits where, what Undo goes back to, and what the page may see."""
 
+import copy
 import dataclasses
 import functools
 from typing import Annotated, Any, Literal, Self
@@ -12,6 +13,7 @@ from trash_app.narration import tell
 from trash_app.web.refusals import TOO_LONG, Explained
 from trash_env import Event, Game, InputError, Policy, Rules, View
 from trash_env.cards import Card
+from trash_env.game import moments
 from trash_env.support.settings import Count, Settings, count_between
 from trash_env.support.versions import WEB_MATCH
 
@@ -35,7 +37,7 @@ class _Saved(Settings):
     undo_points: tuple[Count, ...]
     position: Count | None = Field(description="How far a replay has got; null in a match that is played.")
     record: dict[str, Any]
-    preset: str | None = Field(description="The preset that was chosen, unless it is the closest one.")
+    preset: str | None = Field(description="The preset that was chosen; null for the closest one.")
 
 
 class Match:
@@ -51,10 +53,11 @@ class Match:
         self.revision = 0
         self._undo_points: list[int] = []
         self._whole_record: dict[str, Any] | None = None
+        self._moments: list[Game] = []
+        """A replay's game after each number of moves."""
         self._automatic = automatic
         self._rules_shown = rules_shown(game.rules, preset)
         self.preset: str = self._rules_shown["table"]["preset"]
-        self._chosen_preset = None if self.preset == game.rules.as_preset()[0] else self.preset
         start = game.record()
         self._seed: int = start["seed"]
         self._first_sizes: list[int] = start["options"].get("sizes", [game.rules.layout] * game.rules.players)
@@ -67,18 +70,21 @@ class Match:
             raise Explained(
                 f"The record has {len(moves):,} moves, and the limit is {MAX_RECORD_MOVES:,}.", TOO_LONG
             )
-        whole = Game.load(record).record()
-        match = cls(Game.load(whole, moves=0), (), preset)
-        match._whole_record = whole
+        whole = Game.load(record)
+        match = cls(whole, (), preset)
+        match._whole_record, match._moments = whole.record(), list(moments(whole))
+        match.game = match._moments[0]
         return match
 
     @classmethod
     def from_saved(cls, data: dict[str, Any]) -> Self:
         saved = _Saved.parse(WEB_MATCH.migrate(data), "the saved match")
-        match = cls(Game.load(saved.record, moves=saved.position), saved.players, saved.preset)
-        match.revision = saved.revision
-        match._undo_points = list(saved.undo_points)
-        match._whole_record = None if saved.position is None else saved.record
+        if saved.position is None:
+            match = cls(Game.load(saved.record), saved.players, saved.preset)
+        else:
+            match = cls.replaying(saved.record, saved.preset)
+            match.seek(saved.position)
+        match.revision, match._undo_points = saved.revision, list(saved.undo_points)
         return match
 
     def saved(self) -> dict[str, Any]:
@@ -90,7 +96,7 @@ class Match:
             "undo_points": self._undo_points,
             "position": len(self.game.moves) if self.is_replay else None,
             "record": self.record(),
-            **({"preset": self._chosen_preset} if self._chosen_preset else {}),
+            "preset": self.preset,
         }
 
     def record(self) -> dict[str, Any]:
@@ -148,9 +154,9 @@ class Match:
             raise InputError("Only a replay can be stepped through.")
         moves = self._whole_record["moves"]
         position = count_between(position, 0, len(moves), "position")
-        events = self.game.step(moves[position - 1]) if position == len(self.game.moves) + 1 else []
-        if not events or self._whole_record["reshuffles"]:
-            self.game = Game.load(self._whole_record, moves=position)
+        is_next = position > 0 and self.game is self._moments[position - 1]
+        events = copy.copy(self.game).step(moves[position - 1]) if is_next else []
+        self.game = self._moments[position]
         self.revision += 1
         return events
 
@@ -203,7 +209,7 @@ class Match:
 
     def _rounds_won(self, view: View) -> list[int]:
         return [
-            first_size - len(layout.slots) + layout.finished
+            (first_size - len(layout.slots)) * self.game.rules.shrink + layout.finished
             for first_size, layout in zip(self._first_sizes, view.layouts, strict=True)
         ]
 

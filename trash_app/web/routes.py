@@ -137,7 +137,7 @@ class Api:
         return self._added(await run_in_threadpool(Match.replaying, match.record(), match.preset))
 
     async def show(self, request: Request) -> Response:
-        return _shown(request.path_params["id"], self._match(request), [])
+        return self._shown(request.path_params["id"], self._match(request), [])
 
     async def move(self, request: Request) -> Response:
         asked = await _body(request, _Move)
@@ -198,7 +198,7 @@ class Api:
         return self._store.get(request.path_params["id"])
 
     def _added(self, match: Match) -> Response:
-        return _shown(self._store.add(match), match, [], 201)
+        return self._shown(self._store.add(match), match, [], 201)
 
     def _change(
         self, request: Request, asked: _Change, change: Callable[[Match], list[Event] | None]
@@ -207,7 +207,11 @@ class Api:
         match.expect(asked.revision)
         events = change(match)
         self._store.save(request.path_params["id"], match)
-        return _shown(request.path_params["id"], match, events or [])
+        return self._shown(request.path_params["id"], match, events or [])
+
+    def _shown(self, match_id: str, match: Match, events: list[Event], status: int = 200) -> Response:
+        saved = match_id not in self._store.unsaved
+        return _json({"id": match_id, "saved": saved, **match.shown(events)}, status)
 
 
 def make_app(api: Api) -> Starlette:
@@ -246,10 +250,6 @@ async def _refuse(_: Request, error: Exception) -> Response:
         return _json({"error": str(error), "plain": error.plain}, 400)
     statuses: dict[type, int] = {Stale: 409, Missing: 404}
     return _json({"error": str(error)}, statuses.get(type(error), 400))
-
-
-def _shown(match_id: str, match: Match, events: list[Event], status: int = 200) -> Response:
-    return _json({"id": match_id, **match.shown(events)}, status)
 
 
 def _json(data: dict[str, Any], status: int = 200) -> Response:

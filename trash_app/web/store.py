@@ -8,26 +8,31 @@ import json
 import os
 import secrets
 import sqlite3
-import sys
 import time
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
-from trash_app.console import plain
+from trash_app.console import plain, say
 from trash_app.web.match import AUTOMATIC, Match
 from trash_app.web.refusals import DAMAGED, explained
 from trash_env import InputError
 from trash_env.support.files import parse_json, user_path
 
 DATA_VARIABLE = "TRASH_ENV_DATA_DIR"
-MAX_MATCHES = 200
+MAX_UNTOUCHED_DEALS = 200
+_MOST_OPEN = 64
 
 # `used` orders the rows, which a clock that is set back would not.
-_SCHEMA = """CREATE TABLE IF NOT EXISTS matches (
-    id TEXT PRIMARY KEY, revision INTEGER, used INTEGER, saved_at REAL, summary TEXT, saved TEXT)"""
+_SET_UP = """PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+CREATE TABLE IF NOT EXISTS matches (
+    id TEXT PRIMARY KEY, revision INTEGER, used INTEGER, saved_at REAL, summary TEXT, saved TEXT);
+CREATE INDEX IF NOT EXISTS by_use ON matches (used)"""
 _WRITE = "REPLACE INTO matches VALUES (?, ?, (SELECT coalesce(max(used), 0) + 1 FROM matches), ?, ?, ?)"
+_DROP_OLDEST = """DELETE FROM matches WHERE id IN (SELECT id FROM matches
+    WHERE revision = 0 AND json_extract(summary, '$.status') = ? ORDER BY used DESC LIMIT -1 OFFSET ?)"""
+_FAILURES = (OSError, sqlite3.Error)
 
 
 class Missing(InputError):
@@ -39,21 +44,19 @@ def data_folder() -> Path:
 
 
 class Store:
-    """Of each status, the `limit` matches that were last changed. Use it from one thread at a time.
+    """Every match, but only the last `limit` deals that nobody asked for or touched.
 
-    So no number of untouched deals, replays or finished matches pushes out an unfinished one.
+    What cannot be written waits in memory, and is tried again with each change. Use one thread at a time.
     """
 
-    def __init__(self, folder: Path, limit: int = MAX_MATCHES) -> None:
-        self._path = folder / "matches.sqlite"
+    def __init__(self, folder: Path, limit: int = MAX_UNTOUCHED_DEALS) -> None:
+        self._path = folder.absolute() / "matches.sqlite"
         self._limit = limit
+        self._database: sqlite3.Connection | None = None
         self._open: dict[str, Match] = {}
+        self.unsaved: dict[str, Match] = {}
         self.on_disk = True
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            self._database = _connect(self._path)
-        except (OSError, sqlite3.Error) as error:
-            self._go_on_in_memory(error)
+        """Whether the last write worked."""
         self._renew_summaries()
 
     def add(self, match: Match) -> str:
@@ -63,80 +66,107 @@ class Store:
         return match_id
 
     def get(self, match_id: str) -> Match:
-        rows = self._run("SELECT revision FROM matches WHERE id = ?", match_id)
-        if not rows:
-            raise Missing(f"There is no such match. Only the last {self._limit} of each kind are kept.")
+        if match_id in self.unsaved:
+            return self.unsaved[match_id]
+        match = self._open.get(match_id)
         # Another server may have played on.
-        if match_id not in self._open or self._open[match_id].revision != rows[0][0]:
-            [(text,)] = self._run("SELECT saved FROM matches WHERE id = ?", match_id)
-            self._open[match_id] = _opened(text)
-        return self._open[match_id]
+        changed = "SELECT saved FROM matches WHERE id = ? AND revision != ?"
+        for (text,) in self._read(changed, match_id, match.revision if match else -1):
+            match = _opened(text)
+        if match is None:
+            raise Missing("There is no such match.")
+        self._keep_open(match_id, match)
+        return match
 
     def save(self, match_id: str, match: Match) -> None:
-        self._open[match_id] = match
-        summary, saved = json.dumps(match.summary()), json.dumps(match.saved(), separators=(",", ":"))
-        before = self._run("SELECT summary FROM matches WHERE id = ?", match_id)
-        self._run(_WRITE, match_id, match.revision, time.time(), summary, saved)
-        if not before or json.loads(before[0][0])["status"] != match.status:
-            self._forget_oldest(match.status)
+        self._keep_open(match_id, match)
+        self.unsaved.pop(match_id, None)
+        self.unsaved[match_id] = match
+        self._save_waiting()
+        if self.on_disk and match.status == AUTOMATIC:
+            self._write(_DROP_OLDEST, AUTOMATIC, self._limit)
 
     def summaries(self) -> list[dict[str, Any]]:
         """Newest first."""
-        rows = self._run("SELECT id, saved_at, summary FROM matches ORDER BY used DESC")
-        return [{"id": key, "saved_at": saved_at, **json.loads(summary)} for key, saved_at, summary in rows]
+        self._save_waiting()
+        waiting = [(key, time.time(), match.summary()) for key, match in reversed(self.unsaved.items())]
+        rows = self._read("SELECT id, saved_at, summary FROM matches ORDER BY used DESC")
+        kept = [(key, saved_at, json.loads(text)) for key, saved_at, text in rows if key not in self.unsaved]
+        return [{"id": key, "saved_at": saved_at, **summary} for key, saved_at, summary in waiting + kept]
 
     def close(self) -> None:
-        self._database.close()
+        self._save_waiting()
+        self._disconnect()
 
-    def _forget_oldest(self, status: str) -> None:
-        for summary in [each for each in self.summaries() if each["status"] == status][self._limit :]:
-            self._run("DELETE FROM matches WHERE id = ?", summary["id"])
-            self._open.pop(summary["id"], None)
+    def _keep_open(self, match_id: str, match: Match) -> None:
+        self._open.pop(match_id, None)
+        self._open[match_id] = match
+        if len(self._open) > _MOST_OPEN:
+            del self._open[next(iter(self._open))]
+
+    def _save_waiting(self) -> None:
+        for match_id, match in list(self.unsaved.items()):
+            summary, saved = json.dumps(match.summary()), json.dumps(match.saved(), separators=(",", ":"))
+            self._write(_WRITE, match_id, match.revision, time.time(), summary, saved)
+            if not self.on_disk:
+                return
+            del self.unsaved[match_id]
 
     def _renew_summaries(self) -> None:
-        """Release 1 noted neither house rules nor automatic deals. A repeated table is taken for one."""
+        """Some note neither house rules nor automatic deals. A repeated table is taken for such a deal."""
         dealt = []
         for old in self.summaries():
             if "house_rules" in old:
                 continue
-            for (text,) in self._run("SELECT saved FROM matches WHERE id = ?", old["id"]):
-                with contextlib.suppress(InputError):
-                    match = _opened(text)
-                    summary, table = match.summary(), (match.game.rules, match.game.names, match.players)
-                    if match.status == "new":
-                        summary["status"] = AUTOMATIC if table in dealt else "new"
-                        dealt.append(table)
-                    self._run("UPDATE matches SET summary = ? WHERE id = ?", json.dumps(summary), old["id"])
+            with contextlib.suppress(InputError):
+                match = self.get(old["id"])
+                summary, table = match.summary(), (match.game.rules, match.game.names, match.players)
+                if match.status == "new":
+                    summary["status"] = AUTOMATIC if table in dealt else "new"
+                    dealt.append(table)
+                self._write("UPDATE matches SET summary = ? WHERE id = ?", json.dumps(summary), old["id"])
+
+    def _write(self, statement: str, *values: object) -> None:
+        try:
+            self._run(statement, *values)
+        except _FAILURES as error:
+            if self.on_disk:
+                say(plain(f"Matches cannot be kept in {self._path} for now ({error})."), stderr=True)
+            self.on_disk = False
+        else:
+            self.on_disk = True
+
+    def _read(self, statement: str, *values: object) -> list[Any]:
+        with contextlib.suppress(*_FAILURES):
+            return self._run(statement, *values)
+        # The usual connection writes an index of its log. This one also reads a full or read-only disk.
+        with contextlib.suppress(*_FAILURES):
+            has_log = self._path.with_suffix(".sqlite-wal").exists()
+            address = f"{self._path.as_uri()}?mode=rw&immutable={int(not has_log)}"
+            with contextlib.closing(sqlite3.connect(address, timeout=0, uri=True)) as database:
+                database.execute("PRAGMA locking_mode = EXCLUSIVE")
+                return database.execute(statement, values).fetchall()
+        return []
 
     def _run(self, statement: str, *values: object) -> list[Any]:
         try:
+            if self._database is None:
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                self._database = sqlite3.connect(
+                    self._path, timeout=1, isolation_level=None, check_same_thread=False
+                )
+                self._database.executescript(_SET_UP)
             return self._database.execute(statement, values).fetchall()
-        except sqlite3.Error as error:
-            if not self.on_disk:
-                raise
-            self._database.close()
-            self._go_on_in_memory(error)
-            return self._run(statement, *values)
+        except sqlite3.Error:
+            self._disconnect()
+            raise
 
-    def _go_on_in_memory(self, error: Exception) -> None:
-        notice = f"Matches cannot be kept in {self._path} ({error}), so they last until the server stops."
-        print(plain(notice), file=sys.stderr)
-        self.on_disk = False
-        self._database = _connect(":memory:")
-        for match_id, match in list(self._open.items()):
-            self.save(match_id, match)
+    def _disconnect(self) -> None:
+        if self._database:
+            self._database.close()
+        self._database = None
 
 
 def _opened(text: str) -> Match:
     with explained(DAMAGED):
         return Match.from_saved(parse_json(text.encode(), "the saved match"))
-
-
-def _connect(path: Path | str) -> sqlite3.Connection:
-    database = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
-    try:
-        database.executescript(f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {_SCHEMA}")
-    except sqlite3.Error:
-        database.close()
-        raise
-    return database

@@ -33,15 +33,15 @@ async function showGames() {
   openDialog(dialog);
   await attempt(dialog, async () => {
     const matches = (await api.matches()).filter(({ id, status }) => status !== "automatic" || id === session.state?.id);
+    dialog.querySelector(".note").textContent = (await api.setup()).on_disk
+      ? "Every match is kept as you play. Pick one to carry on."
+      : "Matches cannot be saved just now, so their latest moves last only until the server stops. Save one as a file to keep it.";
     $("#games").replaceChildren(...matches.map(row));
   });
 }
 
 export function setUpGames(setup) {
   const picker = $("#record-file");
-  dialog.querySelector(".note").textContent = setup.on_disk
-    ? "Every match is kept as you play. Pick one to carry on."
-    : "Matches are kept only until the server stops. Save one to step through it later.";
   $("#open-games").addEventListener("click", showGames);
   $("#open-record").addEventListener("click", () => picker.click());
   picker.addEventListener("change", async () => {

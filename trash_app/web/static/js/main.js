@@ -8,7 +8,7 @@ import { setUpGames } from "./games.js";
 import { setUpHelp } from "./help.js";
 import { setUpInput } from "./input.js";
 import { setUpNewGame, showNewGame, usualSeats } from "./new-game.js";
-import { dismiss, notify } from "./notices.js";
+import { closeNotice, notify } from "./notices.js";
 import { setUpOptions } from "./options.js";
 import { preferences } from "./preferences.js";
 import { setUpResult } from "./result.js";
@@ -25,7 +25,7 @@ async function decorate() {
     dialog.addEventListener("click", ({ target }) => target.closest("[data-closes]") && dialog.close());
     dialog.addEventListener("close", settle);
   }
-  $("#notice .close").addEventListener("click", dismiss);
+  $("#notice .close").addEventListener("click", closeNotice);
 }
 
 const resume = (id) => open(() => api.match(id));

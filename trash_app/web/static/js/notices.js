@@ -4,6 +4,11 @@ import { $, html } from "./dom.js";
 
 const LOGGED = 5;
 const SPOKEN = 30;
+const UNSAVED = "This match could not be saved: the disk may be full. You can play on, and each move tries again. "
+  + "Games can save it as a file.";
+
+let wasSaved = true;
+let warns = false;
 
 /** `action` is a button's label and what it does. */
 export function notify(text, action) {
@@ -19,7 +24,20 @@ export function notify(text, action) {
 }
 
 export function dismiss() {
-  $("#notice").hidden = true;
+  if (!warns) $("#notice").hidden = true;
+  else if ($("#notice").hidden || $("#notice p").textContent !== UNSAVED) notify(UNSAVED);
+}
+
+/** The warning outlasts other notices, until a save works or the player closes it. */
+export function warnUnless(saved) {
+  if (saved === wasSaved) return;
+  [wasSaved, warns] = [saved, !saved];
+  dismiss();
+}
+
+export function closeNotice() {
+  if ($("#notice p").textContent === UNSAVED) warns = false;
+  dismiss();
 }
 
 export function speak(text) {

@@ -4,7 +4,7 @@ import * as api from "./api.js";
 import { $ } from "./dom.js";
 import { animate, landAll } from "./motion.js";
 import { betweenRounds, finalists, isDeciding, isReplay, people, personToMove } from "./moves.js";
-import { attempt, clearLog, dismiss, log, notify, speak } from "./notices.js";
+import { attempt, clearLog, dismiss, log, notify, speak, warnUnless } from "./notices.js";
 import { preferences, times } from "./preferences.js";
 import { sound } from "./sound.js";
 import { showTable } from "./table.js";
@@ -68,6 +68,7 @@ function enqueue(task) {
 async function present(state, events, dropped) {
   const before = session.state?.view;
   session.state = state;
+  warnUnless(state.saved);
   showTable(state);
   log(state.events);
   sound(events);
