@@ -7,8 +7,7 @@ import io
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import Annotated, Any, TextIO
+from typing import Annotated
 
 import typer
 
@@ -39,43 +38,6 @@ app = typer.Typer(
 )
 
 
-class _DispensableOutput:
-    """A stream that falls silent when its pipe is closed or its disk is full."""
-
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
-
-    def write(self, text: str) -> int:
-        try:
-            self._stream.write(text)
-            self._stream.flush()
-        except OSError:
-            _silence(self._stream)
-        return len(text)
-
-    def flush(self) -> None:
-        """`write` has done it."""
-
-
-def _silence(stream: TextIO) -> None:
-    with contextlib.suppress(OSError), Path(os.devnull).open("w") as nowhere:
-        os.dup2(nowhere.fileno(), stream.fileno())
-
-
-@contextlib.contextmanager
-def _outliving_its_output() -> Iterator[None]:
-    """For commands whose results are files."""
-    streams = sys.stdout, sys.stderr
-    sys.stdout, sys.stderr = (stream and _DispensableOutput(stream) for stream in streams)
-    try:
-        yield
-    finally:
-        sys.stdout, sys.stderr = streams
-
-
 @contextlib.contextmanager
 def _showing_end_of_file() -> Iterator[None]:
     """Typer takes any EOFError for Ctrl-D, and would say only "Aborted!"."""
@@ -86,7 +48,7 @@ def _showing_end_of_file() -> Iterator[None]:
 
 
 for command in (
-    _outliving_its_output()(train.train),
+    train.train,
     evaluate.evaluate,
     benchmark.benchmark,
     export.export,
@@ -95,7 +57,7 @@ for command in (
     advise.advise,
     calibrate.calibrate,
     replay.replay,
-    _outliving_its_output()(sweep.sweep),
+    sweep.sweep,
     recipe.recipe,
 ):
     app.command()(_showing_end_of_file()(command))
@@ -132,7 +94,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         app(arguments, prog_name="trash-env")
     except BrokenPipeError:
-        _silence(sys.stdout)
+        from trash_app.console import silence
+
+        silence(sys.stdout)
         sys.exit(1)
     except ValueError as error:
         from trash_app.console import plain

@@ -40,18 +40,23 @@ def silence(stream: TextIO) -> None:
         os.dup2(nowhere.fileno(), stream.fileno())
 
 
-def command_line(*words: object) -> str:
+def command_line(*words: object, program: str | None = None) -> str:
     """A `trash-env` command to paste into the user's shell, whether or not its environment is activated.
 
     Give each file as a `Path`. Print the result as it is: on Windows it may have a second line.
     """
-    here = shutil.which("trash-env", path=Path(sys.executable).parent)
-    program = "trash-env" if here is None or here == shutil.which("trash-env") else _shortest(Path(here))
-    parts = [program, *(_as_a_path(word) if isinstance(word, Path) else str(word) for word in words)]
+    parts = [
+        program or _program(),
+        *(_as_a_path(each) if isinstance(each, Path) else str(each) for each in words),
+    ]
     return _for_windows(parts) if os.name == "nt" else " ".join(map(_for_posix, parts))
 
 
-def _shortest(path: Path) -> str:
+def _program() -> str:
+    here = shutil.which("trash-env", path=Path(sys.executable).parent)
+    if here is None or here == shutil.which("trash-env"):
+        return "trash-env"
+    path = Path(here)
     return str(path.relative_to(Path.cwd()) if path.parent.parent.is_relative_to(Path.cwd()) else path)
 
 

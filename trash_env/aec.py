@@ -2,12 +2,12 @@
 
 import copy
 import functools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
-from pettingzoo import AECEnv
+from pettingzoo.utils.env import AECEnv, AECIterable
 
 from trash_env.cards import N_RANKS, RANK_BITS
 from trash_env.core import engine
@@ -113,28 +113,26 @@ class TrashEnv(AECEnv):  # type: ignore[misc]
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self.agent_selection = self.agents[self._states["seat"][0]]
-        self._over = self._mover_is_seen = False
+        self._seen_by: str | None = None
+        self._skip_agent_selection = None
+        # A lone player is paid at every step, and several only at the end.
+        self._no_rewards = dict(self.rewards) if len(self.agents) > 1 else None
         self._scores = [0.0] * len(self.agents)
         if self.render_mode == "human":
             self.render()
 
     # agent_iter and last do what PettingZoo's own do, in fewer calls.
-    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+    def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:
         if not self._dealt:
             raise _not_reset()
-        return self._agents_in_turn(max_iter)
-
-    def _agents_in_turn(self, count: int) -> Iterator[str]:
-        while self.agents and count > 0:
-            count -= 1
-            yield self.agent_selection
+        return _AgentsInTurn(self, max_iter)
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self.agents:
             raise _not_reset()
         agent, observation = self.agent_selection, None
         # A subclass or a wrapper may have its own `observe`.
-        if observe and self._mover_is_seen and getattr(self.observe, "__func__", None) is _OWN_OBSERVE:
+        if observe and agent is self._seen_by and getattr(self.observe, "__func__", None) is _OWN_OBSERVE:
             observation = {"observation": self._seen.copy(), "action_mask": self._mask.copy()}
         elif observe:
             observation = self.observe(agent)
@@ -159,21 +157,20 @@ class TrashEnv(AECEnv):  # type: ignore[misc]
     def step(self, action: Any) -> None:
         if not self.agents:
             raise _not_reset()
-        if self._over:
+        agent = self.agent_selection
+        if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        agent = self.agent_selection
         number = action if type(action) is int and 0 <= action < N_ACTIONS else checked_action(action)
         seat = _direct_step()(self._states, number, self._loses, self._skips, self._seen, self._mask)
-        self._mover_is_seen = seat >= 0 and self._ranks is None
         if seat == _ILLEGAL and not self._loses:
             raise illegal_move(number, _legal_bits(self._states), agent)
-        # With several players every reward is 0 until the end, so there is nothing to clear or add.
-        if seat < 0 or len(self.agents) == 1:
-            self._cumulative_rewards[agent] = 0.0
+        self._cumulative_rewards[agent] = 0.0
+        if seat < 0 or self.rewards != self._no_rewards:
             self._pay()
         if seat >= 0:
-            self.agent_selection = self.agents[seat]
+            self.agent_selection = agent = self.agents[seat]
+            self._seen_by = agent if self._ranks is None else None
         else:
             self._end(agent if seat == _ILLEGAL else None)
         if self.render_mode == "human":
@@ -196,7 +193,13 @@ class TrashEnv(AECEnv):  # type: ignore[misc]
         return render_game(self._states, 0, self.render_mode)
 
     def close(self) -> None:
-        """There is nothing to release."""
+        """There is nothing to release, but PettingZoo wants this beside `render`."""
+
+    def _was_dead_step(self, action: Any) -> None:
+        if action is None:
+            # Where a wrapper has ended only some agents, the others cannot play on without them.
+            self.truncations |= {agent: True for agent in self.agents if not self.terminations[agent]}
+        super()._was_dead_step(action)
 
     def _pay(self) -> None:
         scores = [seat_score(self._states, seat) for seat in range(len(self.agents))]
@@ -205,7 +208,7 @@ class TrashEnv(AECEnv):  # type: ignore[misc]
         self._accumulate_rewards()
 
     def _end(self, offender: str | None) -> None:
-        self._over = True
+        self._seen_by = None
         truncated = bool(self._states["truncated"][0])
         self.truncations = dict.fromkeys(self.agents, truncated)
         self.terminations = dict.fromkeys(self.agents, not truncated)
@@ -214,6 +217,14 @@ class TrashEnv(AECEnv):  # type: ignore[misc]
 
 
 _OWN_OBSERVE = TrashEnv.observe
+
+
+class _AgentsInTurn(AECIterable):  # type: ignore[misc]
+    def __iter__(self) -> Iterator[str]:
+        env, count = self.env, self.max_iter
+        while env.agents and count > 0:
+            count -= 1
+            yield env.agent_selection
 
 
 def _not_reset() -> InputError:

@@ -16,9 +16,11 @@ from trash_env.core.state import DEFAULT_MAX_TURNS
 from trash_env.errors import InputError
 from trash_env.game import Game
 from trash_env.rules import MAX_PLAYERS, MAX_SLOTS, Rules, RulesLike, make_rules
+from trash_env.support.settings import switch, whole_number
 
 try:
     import pyspiel
+    from open_spiel.python.observation import IIGObserverForPublicInfoGame
 except ModuleNotFoundError:
     raise ModuleNotFoundError(
         'The OpenSpiel game needs the "openspiel" extra: open-spiel is missing.'
@@ -35,8 +37,8 @@ def load_game(
     rules: RulesLike = "classic", *, merge: bool = False, max_turns: int = DEFAULT_MAX_TURNS, **options: Any
 ) -> "TrashGame":
     """The OpenSpiel game under these rules. `merge` is that of `Game.outcomes`."""
-    parameters = _parameters(make_rules(rules, **options)) | {"merge": merge, "max_turns": max_turns}
-    return pyspiel.load_game(_NAME, parameters)
+    own = {"merge": switch(merge, "merge"), "max_turns": whole_number(max_turns)}
+    return pyspiel.load_game(_NAME, _parameters(make_rules(rules, **options)) | own)
 
 
 def _parameters(rules: Rules) -> dict[str, Any]:
@@ -90,7 +92,8 @@ class TrashGame(pyspiel.Game):  # type: ignore[misc]
         super().__init__(_game_type(utilities.GENERAL_SUM if lone else utilities.ZERO_SUM), info, params)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return pyspiel.load_game, (_NAME, self.get_parameters())
+        # By the class, so that a new process imports this module, which registers the game.
+        return type(self), (self.get_parameters(),)
 
     def new_initial_state(self) -> "TrashState":
         """A chance node if the rules have a starter, and else the first decision."""
@@ -100,10 +103,15 @@ class TrashGame(pyspiel.Game):  # type: ignore[misc]
         """The state of a `Game`, such as one that `Game.from_observation` built."""
         if game.rules != self.rules:
             raise InputError(f"That game is under {game.rules}, and this one under {self.rules}.")
-        return TrashState(self, {0: (1.0, game.reshuffled(0))})
+        pile = " ".join(card.rank for card in game.view().discards)
+        twin = game.reshuffled(0)
+        twin._states["max_turns"] = self.max_turns  # the bounds on length and utility rest on it
+        return TrashState(self, {0: (1.0, twin)}, f"{_position_text(game)}   pile: {pile}\n")
 
-    def make_py_observer(self, kind: Any = None, params: Any = None) -> "_Observer":
-        return _Observer(self.rules.players, recalls=bool(kind and kind.perfect_recall))
+    def make_py_observer(self, kind: Any = None, params: Any = None) -> Any:
+        if kind is None or (kind.public_info and not kind.perfect_recall):
+            return _Observer(self.rules.players, params)
+        return (_HistoryObserver if kind.public_info else IIGObserverForPublicInfoGame)(kind, params)
 
     def _deals(self) -> _Outcomes:
         """A game for each starter. `Game` turns it up as it deals, so deal until every rank has come."""
@@ -122,8 +130,10 @@ class TrashGame(pyspiel.Game):  # type: ignore[misc]
 class TrashState(pyspiel.State):  # type: ignore[misc]
     """A player's actions are those of the environments. A chance action is a rank, from 0 for an ace."""
 
-    def __init__(self, game: TrashGame, outcomes: _Outcomes) -> None:
+    def __init__(self, game: TrashGame, outcomes: _Outcomes, origin: str = "") -> None:
         super().__init__(game)
+        self.origin = origin
+        """The position at which the history begins, if not at the deal."""
         self._merge = game.merge
         self._trash = next(iter(outcomes.values()))[1]
         self._outcomes, self._pending = outcomes, "the starter"
@@ -131,9 +141,7 @@ class TrashState(pyspiel.State):  # type: ignore[misc]
             self._go_to(self._trash)
 
     def __str__(self) -> str:
-        seen = " ".join(map(str, self.observation(0)))
-        # The count of turns keeps algorithms that tell states apart by their text from meeting a cycle.
-        text = f"{self._trash}\n  turns: {self._trash.view().turns}   observation: {seen}"
+        text = f"{self._trash}\n  {_position_text(self._trash)}"
         return f"{text}\n  a card is about to be seen: {self._pending}" if self._outcomes else text
 
     def observation(self, player: int) -> Any:
@@ -184,6 +192,11 @@ class TrashState(pyspiel.State):  # type: ignore[misc]
             self._move(game.legal_moves()[0])
 
 
+def _position_text(game: Game) -> str:
+    # The count of turns keeps algorithms that tell states apart by their text from meeting a cycle.
+    return f"turns: {game.view().turns}   observation: {' '.join(map(str, game.observe(0)['observation']))}"
+
+
 def _rank_seen(before: Any, game: Game) -> int:
     after = game.observe(0)["observation"]
     if before[indexes.AT_PHASE] == indexes.REVEAL:
@@ -192,16 +205,22 @@ def _rank_seen(before: Any, game: Game) -> int:
 
 
 class _Observer:
-    def __init__(self, players: int, recalls: bool) -> None:
-        self.tensor = None if recalls else np.zeros(observation_size(players), np.float32)
-        self.dict = {} if recalls else {"observation": self.tensor}
+    def __init__(self, players: int, params: Any) -> None:
+        if params:
+            raise InputError(f"The observation has no parameters, and got {params}.")
+        self.tensor = np.zeros(observation_size(players), np.float32)
+        self.dict = {"observation": self.tensor}
 
     def set_from(self, state: TrashState, player: int) -> None:
-        if self.tensor is not None:
-            self.tensor[:] = state.observation(player)
+        self.tensor[:] = state.observation(player)
 
     def string_from(self, state: TrashState, player: int) -> str:
-        return state.history_str() if self.tensor is None else str(state)
+        return str(state)
+
+
+class _HistoryObserver(IIGObserverForPublicInfoGame):  # type: ignore[misc]
+    def string_from(self, state: TrashState, player: int) -> str:
+        return state.origin + state.history_str()
 
 
 pyspiel.register_game(_game_type(pyspiel.GameType.Utility.ZERO_SUM), TrashGame)

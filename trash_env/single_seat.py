@@ -1,12 +1,16 @@
 """The Gymnasium environments: one learner, with an opponent in every other seat."""
 
 import copy
+import dataclasses
+import inspect
+import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
@@ -26,6 +30,8 @@ from trash_env.support.arrays import Bools, Floats, Seeds
 from trash_env.support.settings import choose, count_between
 
 Observations = NDArray[Any]
+SeedOrSeeds = int | Sequence[int | None] | None
+_ASSIGNED = -1
 _NOT_RUNNING = "No game is running. Call reset() first."
 
 
@@ -34,6 +40,19 @@ class AgainstOpponents:
 
     _learners: Learners
     _opponent: Opponents
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy holds the policy that was made of a model, whose own env and logger cannot be copied."""
+        several = self._opponent if type(self._opponent) is tuple else None
+        pairs = zip(several or [self._opponent], self._learners.opponents, strict=False)
+        kept = tuple(given if isinstance(given, str | os.PathLike) else policy for given, policy in pairs)
+        state: dict[str, Any] = vars(self) | {"_opponent": kept if several else kept[0]}
+        if (spec := state.get("spec")) and "opponent" in spec.kwargs:
+            state["spec"] = dataclasses.replace(spec, kwargs=spec.kwargs | {"opponent": state["_opponent"]})
+        return state
 
     @property
     def rules(self) -> Rules:
@@ -56,7 +75,51 @@ class AgainstOpponents:
         return render_game(self._learners.states, index, mode)
 
 
-class TrashGymEnv(AgainstOpponents, gymnasium.Env[Observations, Any]):
+class _SeededAsInGymnasium(AgainstOpponents):
+    """`np_random_seed` repeats the games, and a generator that is assigned to `np_random` deals them."""
+
+    _np_random: np.random.Generator | None
+    _np_random_seed: int | None
+    _has_begun = False
+
+    @property
+    def np_random_seed(self) -> int:
+        if self._np_random_seed is None:  # Gymnasium's own would be too large for a game
+            self._np_random, self._np_random_seed = seeding.np_random(checked_seed(None))
+        return self._np_random_seed
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        if self._np_random is None:
+            self._np_random, self._np_random_seed = seeding.np_random(checked_seed(None))
+        return self._np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        self._np_random, self._np_random_seed = generator, _ASSIGNED
+
+    def _shown(self: Any, info: dict[str, Any]) -> dict[str, Any]:
+        if self.render_mode == "human":
+            self.render()
+        return info
+
+    def _deal(
+        self, seed: SeedOrSeeds, options: Mapping[str, Any] | None, which: Bools | None = None
+    ) -> Outcome:
+        dealing = seed
+        if seed is None and self.np_random_seed == _ASSIGNED:
+            dealing = int(self.np_random.integers(2**63))
+        elif seed is None and not self._has_begun:
+            dealing = self.np_random_seed
+        seeds = seeds_of_games(dealing, self._learners)
+        outcome = self._learners.reset(seeds, options, which)
+        if seed is not None and seeds is not None:
+            self._np_random, self._np_random_seed = seeding.np_random(int(seeds[0]))
+        self._has_begun = True
+        return outcome
+
+
+class TrashGymEnv(_SeededAsInGymnasium, gymnasium.Env[Observations, Any]):
     """One learner against `opponent`. Make it with `gymnasium.make("trash_env:Trash-v0", ...)`.
 
     Args:
@@ -82,15 +145,11 @@ class TrashGymEnv(AgainstOpponents, gymnasium.Env[Observations, Any]):
         self.observation_space = observation_box(task.rules, task.ranks)
         self.action_space = spaces.Discrete(N_ACTIONS)
 
-    def __copy__(self) -> "TrashGymEnv":
-        return copy.deepcopy(self)
-
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
         """Start a game. `options` may give the first round's `deck`, `sizes` and `first`."""
-        outcome = self._learners.reset(seeds_of_games(seed, self._learners), options)
-        super().reset(seed=None if seed is None else checked_seed(seed))
+        outcome = self._deal(seed, options)
         self._running, self._seat = True, int(self._learners.seats[0])
         return outcome.observations[0], self._shown(_infos_of(_infos(outcome, self._learners), 0))
 
@@ -127,31 +186,22 @@ class TrashGymEnv(AgainstOpponents, gymnasium.Env[Observations, Any]):
     def render(self) -> Any:
         return self._render(0, self.render_mode)
 
-    def _shown(self, info: dict[str, Any]) -> dict[str, Any]:
-        if self.render_mode == "human":
-            self.render()
-        return info
 
-
-class TrashVectorEnv(AgainstOpponents, VectorEnv[Observations, Any, Any]):
+class TrashVectorEnv(_SeededAsInGymnasium, VectorEnv[Observations, Any, Any]):
     """`num_envs` of `TrashGymEnv` in one compiled batch, with the results of Gymnasium's `SyncVectorEnv`.
 
     Make it with `gymnasium.make_vec("trash_env:Trash-v0", num_envs, ...)`.
 
     Args:
         num_envs: How many games.
-        render_mode: `"ansi"` or `"rgb_array"`.
+        render_mode: As for `TrashGymEnv`.
         opponent: As for `TrashGymEnv`.
         autoreset_mode: One of Gymnasium's. By default the step after an ending only restarts the game.
         max_episode_steps: Truncate an episode after this many of the learner's steps.
         **settings: As for `TrashGymEnv`.
     """
 
-    metadata = {  # noqa: RUF012
-        "render_modes": ["ansi", "rgb_array"],
-        "render_fps": RENDER_FPS,
-        "autoreset_mode": AutoresetMode.NEXT_STEP,
-    }
+    metadata = TrashGymEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(
         self,
@@ -167,8 +217,9 @@ class TrashVectorEnv(AgainstOpponents, VectorEnv[Observations, Any, Any]):
         task = make_task(**settings)
         self._learners = Learners(num_envs, task, find_opponents(opponent, task.rules))
         self._opponent = unchangeable(opponent)
-        self._autoreset = checked_autoreset_mode(autoreset_mode)
-        self.metadata = self.metadata | {"autoreset_mode": self._autoreset}
+        self._by_game: dict[str, tuple[Any, ...]] = {}
+        self.autoreset_mode = checked_autoreset_mode(autoreset_mode)
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self._step_limit = checked_step_limit(max_episode_steps)
         self.num_envs = len(self._learners.states)
         self._steps = np.zeros(self.num_envs, np.int64)
@@ -177,11 +228,8 @@ class TrashVectorEnv(AgainstOpponents, VectorEnv[Observations, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
-    def __copy__(self) -> "TrashVectorEnv":
-        return copy.deepcopy(self)
-
     def reset(
-        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+        self, *, seed: SeedOrSeeds = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
         """Game i gets `seed + i`, or its own entry of a list, where None goes on with its own sequence.
 
@@ -191,15 +239,14 @@ class TrashVectorEnv(AgainstOpponents, VectorEnv[Observations, Any, Any]):
         if isinstance(options, Mapping) and "reset_mask" in options:
             which = self._checked_reset_mask(options["reset_mask"])
             options = {key: value for key, value in options.items() if key != "reset_mask"}
-        outcome = self._learners.reset(seeds_of_games(seed, self._learners), options, which)
-        super().reset(seed=seed if isinstance(seed, int) else None)
+        outcome = self._deal(seed, options, which)
         self._steps[slice(None) if which is None else which] = 0
-        return outcome.observations, self._vector_infos(outcome, which)
+        return outcome.observations, self._shown(self._vector_infos(outcome, which))
 
     def step(self, actions: ArrayLike) -> tuple[Observations, Floats, Bools, Bools, dict[str, Any]]:
         """Play one action in each game, and the opponents' replies."""
         learners = self._learners
-        if self._autoreset is AutoresetMode.DISABLED and learners.ended.any():
+        if self.autoreset_mode is AutoresetMode.DISABLED and learners.ended.any():
             raise InputError(
                 f"Game {learners.ended.argmax()} has ended, and autoreset is off. Give reset a reset_mask."
             )
@@ -210,9 +257,9 @@ class TrashVectorEnv(AgainstOpponents, VectorEnv[Observations, Any, Any]):
             outcome.truncated[self._steps >= self._step_limit] = True
             learners.ended |= outcome.truncated
         observations, infos = outcome.observations, self._vector_infos(outcome)
-        if self._autoreset is AutoresetMode.SAME_STEP and learners.ended.any():
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and learners.ended.any():
             observations, infos = self._restart_at_once(outcome)
-        return observations, outcome.rewards, outcome.terminated, outcome.truncated, infos
+        return observations, outcome.rewards, outcome.terminated, outcome.truncated, self._shown(infos)
 
     def action_masks(self) -> Bools:
         """The legal actions of every game."""
@@ -220,6 +267,35 @@ class TrashVectorEnv(AgainstOpponents, VectorEnv[Observations, Any, Any]):
 
     def render(self) -> tuple[Any, ...]:
         return tuple(self._render(index, self.render_mode) for index in range(self.num_envs))
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """The single env's attribute, or the result of its method, for each game."""
+        if name in ("reset", "step"):
+            raise InputError(f"The games are one batch: call its own {name}().")
+        if name in self._by_game:
+            return self._by_game[name]
+        found = getattr(self, f"single_{name}" if name.endswith("_space") else name)
+        result = found(*args, **kwargs) if inspect.ismethod(found) else found
+        return tuple(result) if name in ("action_masks", "render") else (result,) * self.num_envs
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """As `call`, without arguments."""
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """One value, or a list with one for each game. The env's own attributes are alike in all games."""
+        each = tuple(values) if isinstance(values, list | tuple) else (values,) * self.num_envs
+        if len(each) != self.num_envs:
+            raise InputError(f"Expected one value or a list of {self.num_envs}, not of {len(each)}.")
+        if not hasattr(self, name):
+            self._by_game[name] = each
+        elif all(value == each[0] for value in each):
+            setattr(self, name, each[0])
+        else:
+            raise InputError(
+                f"The games are one batch, and share one {name}. For opponents that each episode draws "
+                "from, assign a list to `envs.unwrapped.opponent`."
+            )
 
     def _restart_at_once(self, last: Outcome) -> tuple[Observations, dict[str, Any]]:
         ended = self._learners.ended.copy()
@@ -281,11 +357,12 @@ def checked_step_limit(steps: int | None) -> int | None:
     return None if steps is None or steps == -1 else count_between(steps, 1, 2**62, "max_episode_steps")
 
 
-def seeds_of_games(seed: int | Sequence[int | None] | None, learners: Learners) -> Seeds | None:
+def seeds_of_games(seed: SeedOrSeeds, learners: Learners) -> Seeds | None:
     count = len(learners.states)
     if seed is None and learners.dealt:
         return None
-    if not isinstance(seed, list | tuple | np.ndarray):
+    seed = seed.tolist() if isinstance(seed, np.ndarray) else seed
+    if not isinstance(seed, list | tuple | range):
         return np.uint64(checked_seed(seed)) + np.arange(count, dtype=np.uint64)
     if len(seed) != count:
         raise InputError(f"Expected one seed or a list of {count}, not of {len(seed)}.")

@@ -1,8 +1,12 @@
 """The page, in real Chromium. A test fails on any error in the browser's console."""
 
+import contextlib
+import sqlite3
+
 import pytest
 from browsing import PHONE, Player, seed_that_draws
 from playwright.sync_api import expect
+from tables import SAMPLES
 
 from trash_env import Game
 
@@ -182,7 +186,7 @@ def test_options_house_rules_and_names_as_text(sit_down):
     page, name = player.page, "<img src=x> & <b>Bo"
     page.click("#open-new")
     page.fill("#seat-list input >> nth=0", name)
-    page.check("[name=players][value='4']")
+    page.check("[name=players][value='5']")
     page.click("summary")
     page.select_option("[name=layout]", "7")
     page.select_option("[name=decks]", "1")
@@ -228,3 +232,34 @@ def test_watching_then_saving_and_stepping_through(sit_down, tmp_path):
     page.fill("#scrub input", str(len(game.moves)))
     player.wait(player.revision)
     assert player.table() == ending
+
+
+def test_a_move_that_was_not_saved_is_told_at_once_until_saving_works_again(sit_down, tmp_path):
+    player = sit_down()
+    with contextlib.closing(sqlite3.connect(tmp_path / "matches.sqlite")) as database:
+        database.execute("CREATE TRIGGER full BEFORE INSERT ON matches BEGIN SELECT RAISE(FAIL, 'full'); END")
+        assert not player.page.is_visible("#notice")
+        for _ in range(2):
+            player.move()
+            assert player.page.is_visible("#notice") and "could not be saved" in player.text("#notice")
+        database.execute("DROP TRIGGER full")
+    player.move()
+    assert not player.page.is_visible("#notice")
+
+
+@pytest.mark.parametrize("moves", [0, None])
+def test_a_record_begun_from_a_position_is_stepped_through_and_reviewed(sit_down, tmp_path, moves):
+    game = Game.load(SAMPLES / "8a7b932" / "game-from-position.json", moves=moves)
+    game.save(tmp_path / "game.json")
+    player = sit_down()
+    page = player.page
+    page.click("#open-games")
+    page.set_input_files("#record-file", tmp_path / "game.json")
+    player.until("#scrub:not([hidden])")
+    player.wait()
+    for _ in game.moves:
+        player.press("ArrowRight")
+    assert player.text("#scrub span") == f"Move {len(game.moves)} of {len(game.moves)}"
+    page.click("#review")
+    player.until("#verdict, #result-dialog .problem:not(:empty)")
+    assert not player.text("#result-dialog .problem")

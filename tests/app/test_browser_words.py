@@ -115,7 +115,7 @@ def test_an_own_policy_is_named_and_refusals_are_in_plain_words(sit_down, tmp_pa
     page, problem = player.page, player.page.locator("dialog[open] .problem")
     expect(page.locator("#others .own-policy")).to_be_visible()
     expect(page.locator("#others .own-policy")).to_have_text("classic-2.safetensors")
-    player.set_up("classic", 4, decks=1)
+    player.set_up("classic", 5, decks=1)
     page.click("#deal")
     expect(problem).to_contain_text("raise “Packs of cards”")
     page.select_option("[name=decks]", "")

@@ -1,5 +1,6 @@
 """The checks that PettingZoo, Gymnasium and Stable-Baselines3 ship. Any warning fails them."""
 
+import copy
 import warnings
 
 import gymnasium
@@ -98,3 +99,77 @@ def test_the_vector_env_is_the_native_one_and_takes_gymnasiums_wrappers():
         episodes += [info["episode"] for info in infos if "episode" in info]
     assert episodes
     assert all(episode["r"] == -episode["l"] for episode in episodes)
+
+
+@pytest.mark.parametrize("ended", [["player_0"], ["player_1"], ["player_0", "player_1", "player_2"]])
+def test_agents_that_a_wrapper_ended_take_their_dead_steps_and_the_others_follow(ended):
+    env = trash_env.env(players=3)
+    env.reset(seed=0)
+    turns = env.agent_iter()
+    for _ in range(2):
+        env.step(0)
+        env.truncations |= dict.fromkeys(ended, True)
+        env._deads_step_first()
+        left = []
+        for agent in turns:
+            seen, _, _, truncated, _ = env.last()
+            np.testing.assert_equal((seen, truncated), (env.observe(agent), True))
+            left.append(agent)
+            env.step(None)
+        assert sorted(left) == env.possible_agents
+        env.reset()
+
+
+def test_a_reward_that_a_wrapper_added_is_paid_once():
+    env = trash_env.env()
+    env.reset(seed=0)
+    env.rewards["player_0"] = 0.5
+    env._accumulate_rewards()
+    assert env.last()[1] == 0.5
+    env.step(0)
+    assert env.rewards == env._cumulative_rewards == {"player_0": 0, "player_1": 0}
+
+
+def vector_env():
+    return gymnasium.make_vec("Trash-v0", 3, starter=True)
+
+
+def single_env():
+    return gymnasium.make("Trash-v0", starter=True)
+
+
+def deals(env, seed=None):
+    return [env.reset(seed=seed)[0].tolist(), *(env.reset()[0].tolist() for _ in range(9))]
+
+
+@pytest.mark.parametrize("make", [single_env, vector_env])
+def test_np_random_is_the_source_of_the_deals(make):
+    asked_first, asked_later, assigned = make(), make(), [make() for _ in range(3)]
+    seed = asked_first.np_random_seed
+    assert deals(asked_first) == deals(make(), seed)
+    assert deals(asked_later) == deals(make(), asked_later.np_random_seed) != deals(make())
+    assert deals(asked_first, np.int64(7)) == deals(asked_later, 7) == deals(make(), np.array(7))
+    assert asked_first.np_random.random() == np.random.default_rng(7).random()
+    assigned[0].reset(seed=5)
+    for env, key in zip(assigned, (1, 1, 2), strict=True):
+        env.np_random = np.random.default_rng(key)
+    assert deals(assigned[0]) == deals(assigned[1]) != deals(assigned[2])
+    unseeded = make()
+    assert deals(copy.copy(unseeded)) != deals(unseeded)
+
+
+def test_the_vector_env_answers_as_a_sync_vector_env_does(capsys):
+    def answers(mode):
+        envs = gymnasium.make_vec("Trash-v0", 2, mode, render_mode="human")
+        envs.set_attr("opponent", "counter")
+        envs.set_attr("label", ["a", "b"])
+        with pytest.raises(ValueError, match="3"):
+            envs.set_attr("opponent", ["easy"] * 3)
+        envs.step(envs.reset(seed=0)[1]["action_mask"].argmax(axis=1))
+        names = ("opponent", "label", "rules", "action_space", "observation_space", "render_mode")
+        masks = np.array(envs.call("action_masks")).tolist()
+        return [*map(envs.get_attr, names), masks, envs.autoreset_mode, capsys.readouterr().out]
+
+    assert answers("vector_entry_point") == answers("sync")
+    with pytest.raises(trash_env.InputError, match="share one opponent"):
+        vector_env().set_attr("opponent", ["easy", "easy", "hard"])

@@ -5,7 +5,7 @@ import { $, html } from "./dom.js";
 const LOGGED = 5;
 const SPOKEN = 30;
 const UNSAVED = "This match could not be saved: the disk may be full. You can play on, and each move tries again. "
-  + "Games can save it as a file.";
+  + "To keep it as a file, open Games.";
 
 let wasSaved = true;
 let warns = false;
