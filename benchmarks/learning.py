@@ -12,8 +12,8 @@ from matplotlib.ticker import EngFormatter
 
 import trash_agents
 from trash_agents.evaluation.benchmark import OPPONENT, TASKS
-from trash_agents.evaluation.regret import given_away
-from trash_agents.evaluation.tally import student_t95
+from trash_agents.evaluation.intervals import student_t95
+from trash_agents.evaluation.regret import mean_regret
 from trash_agents.network.players import policy_of
 from trash_agents.network.policy_file import PolicyFile
 from trash_agents.training.loop import trainer_for
@@ -46,7 +46,7 @@ def learn(label: str, seed: int) -> dict[str, object]:
         trainer.update(done - 1, schedule(done - 1, updates))
         if done in due:
             player = policy_of(PolicyFile(trainer.info, trainer.weights()), recipe.rules)
-            lost = given_away(player, OPPONENT, recipe.rules, CURVE_MATCHES, seed=0)
+            lost = mean_regret(player, OPPONENT, recipe.rules, CURVE_MATCHES, seed=0)
             curve.append((done * trainer.steps_per_update, lost.points))
     return {"curve": curve, "score": trash_agents.benchmark(player, TASK).scores[TASK].points}
 

@@ -73,7 +73,7 @@ def action_values() -> None:
 
 
 def hard() -> None:
-    """`hard` against `counter`, with the exact values judging every card and every move."""
+    """`hard` against `counter`, with the exact values evaluating every card and every move."""
     for preset in PRESETS:
         found = trash_agents.evaluate(["hard", "counter"], preset, MATCHES, SEED, luck_free_matches=MATCHES)
         score, possible = found.players[0].luck_free, ceiling("counter", found.rules) - 0.5

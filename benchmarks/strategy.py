@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from trash_agents import evaluate, solve
+from trash_agents.evaluation.intervals import RunningMoments
 from trash_agents.evaluation.review import chances_now
-from trash_agents.evaluation.tally import Tally
 from trash_agents.solver import ExactValues, solve_position
 from trash_env import Game
 from trash_env.core.actions import ACTION_NAMES
@@ -112,9 +112,9 @@ def peek(game: Game, values: ExactValues, whole_round: bool) -> int:
     return max(game.legal_moves(), key=lambda move: (round(outcome(move), 12), move == usual))
 
 
-def peeking_score(deals: int, whole_round: bool, layout: int = 10) -> Tally:
+def peeking_score(deals: int, whole_round: bool, layout: int = 10) -> RunningMoments:
     """Counted raw: a peeker chooses among cards, so their luck no longer averages to zero."""
-    tally, values = Tally(), ExactValues(Game(layout=layout).rules)
+    moments, values = RunningMoments(), ExactValues(Game(layout=layout).rules)
     for seed in game_seeds(SEED, deals).tolist():
         wins = 0
         for peeker in (0, 1):
@@ -123,19 +123,19 @@ def peeking_score(deals: int, whole_round: bool, layout: int = 10) -> Tally:
                 may_peek = game.seat == peeker and len(game.legal_moves()) > 1
                 game.step(peek(game, values, whole_round) if may_peek else greedy_move(game))
             wins += peeker in game.view().winners
-        tally.add(np.array([wins / 2]))
-    return tally
+        moments.add(np.array([wins / 2]))
+    return moments
 
 
 def peeking() -> str:
     rows = []
     for reach, deals in (("turn", 200), ("round", 100)):
-        tally = peeking_score(deals, whole_round=reach == "round")
+        moments = peeking_score(deals, whole_round=reach == "round")
         rows.append(
             [
                 f"to the end of the {reach}",
                 str(2 * deals),
-                with_interval(tally.mean, tally.share_interval(), 1),
+                with_interval(moments.mean, moments.share_interval(), 1),
             ]
         )
     return table(["looks ahead", "matches", "wins against `greedy`"], rows)

@@ -11,15 +11,6 @@ import griffe
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "api.md"
 MODULES = ("trash_env", "trash_agents", "trash_agents.sb3", "trash_env.openspiel")
-# Users receive these, or make them by another name.
-ALSO = {
-    "trash_env": ("single_seat.TrashGymEnv", "single_seat.TrashVectorEnv"),
-    "trash_agents": (
-        "evaluation.scores.PlayerResult",
-        "evaluation.scores.Score",
-        "evaluation.scores.Marks",
-    ),
-}
 INTRODUCTION = """# API reference
 
 Every public name, from its docstring. `python scripts/write_api.py` writes this page.
@@ -35,7 +26,6 @@ def page() -> str:
         module = importlib.import_module(name)
         blocks.append(f"## `{name}`")
         paths = {label: _path(getattr(module, label)) for label in module.__all__}
-        paths |= {path.rpartition(".")[2]: f"{name}.{path}" for path in ALSO.get(name, ())}
         for label in sorted(paths, key=str.lower):
             blocks += _entry(label, loader.modules_collection[paths[label]])
     return "\n\n".join(blocks) + "\n"

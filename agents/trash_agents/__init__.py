@@ -1,12 +1,14 @@
-"""Whatever plays, judges or learns Trash.
+"""Whatever plays, measures or learns Trash.
 
 The names in `__all__` are the public surface; the modules are internal.
 """
 
 from trash_agents.advice import Advice, advise
-from trash_agents.evaluation import Evaluation, RecordMarks, evaluate, mark_record
+from trash_agents.evaluation import evaluate
 from trash_agents.evaluation.benchmark import Benchmark, benchmark
 from trash_agents.evaluation.calibration import calibrate
+from trash_agents.evaluation.results import Evaluation, Marks, PlayerResult, Score
+from trash_agents.evaluation.review import RecordMarks, mark_record
 from trash_agents.exporters.files import export
 from trash_agents.players.loading import load
 from trash_agents.solver import Solution, solve
@@ -17,8 +19,11 @@ __all__ = [
     "Advice",
     "Benchmark",
     "Evaluation",
+    "Marks",
     "Oracle",
+    "PlayerResult",
     "RecordMarks",
+    "Score",
     "Solution",
     "advise",
     "benchmark",

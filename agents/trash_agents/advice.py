@@ -1,15 +1,21 @@
-"""A move and a winning chance for a table that is described as plain data."""
+"""A move, its reason and a winning chance: for a table that is described as plain data, and as a hint."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from trash_agents.players.loading import rules_of
+from trash_agents.solver import ESTIMATES
 from trash_agents.values import oracle
 from trash_env.cards import JACK, N_RANKS, RANKS
 from trash_env.core.actions import bits_of, checked_actions, refuse_illegal
+from trash_env.core.values import TIE, SolvedValues, ValueFunction, action_values_of, best_actions
+from trash_env.errors import InputError
+from trash_env.game import Game, states_of
 from trash_env.indexes import (
+    AT_HAND,
     AT_PHASE,
     AT_PILE,
     AT_RESTOCK,
@@ -34,7 +40,7 @@ from trash_env.indexes import (
 from trash_env.policy import Policy, find_policy
 from trash_env.position import PositionLike, position_text, read_position
 from trash_env.rules import Rules, RulesLike
-from trash_env.support.arrays import Int8s
+from trash_env.support.arrays import Doubles, Int8s
 from trash_env.support.files import PathLike
 
 MOVES = {
@@ -44,10 +50,13 @@ MOVES = {
     "flip": "pick up the card in slot {slot}",
 }
 APPROXIMATE = "This is approximate, because not all of the discard pile is known."
+STOCK_MAY_RUN_OUT = "The stock may run out, so the figures are estimates."
 
 
 @dataclass(frozen=True, eq=False)
 class Advice:
+    """What `advise` found."""
+
     observation: Int8s
     action_mask: Int8s
     action: int
@@ -59,12 +68,14 @@ class Advice:
     """How many turns a lone player can expect to need. None with several players."""
     judged_by: str
     """Where the chance comes from. It does not depend on which policy chose the move."""
-    reason: str = ""
+    reason: str
     """What the cards say of the move, and how it compares with the others."""
-    approximate: bool = False
+    approximate: bool
     """Whether some discards are unknown, and were estimated."""
-    table: str = ""
+    table: str
     """The rules and the table as they were read, as text."""
+    rules: Rules
+    """Those in use."""
 
 
 def advise(
@@ -87,27 +98,50 @@ def advise(
     actions = checked_actions(find_policy(policy, typed.rules).act(observations.copy(), masks.copy()), 1)
     refuse_illegal(actions, bits_of(masks), "the player to move")
     action = int(actions[0])
-    judge = oracle(typed.rules)
-    value, alone = float(judge.values(observations)[0, 0]), typed.rules.players == 1
-    why = reason(typed.rules, observations[0], masks[0], action, judge.action_values(observations)[0])
+    values, observation = oracle(typed.rules), observations[0]
+    value, alone = float(values.values(observation)[0]), typed.rules.players == 1
+    estimated = values.exact and not values.is_exact(observation)
+    _, move, why = _explained(typed.rules, seen, action, values.action_values(observation), estimated)
     return Advice(
-        observations[0],
+        observation,
         masks[0],
         action,
-        _in_words(action, holding_a_wild=typed.hand is not None),
+        move,
         winning_chance=None if alone else value,
         turns_left=-value if alone else None,
-        judged_by=judge.description,
+        judged_by=f"{ESTIMATES}, because the stock may run out" if estimated else values.description,
         reason=f"{why} {APPROXIMATE}" if typed.unknown_discards else why,
         approximate=typed.unknown_discards > 0,
         table=position_text(typed),
+        rules=typed.rules,
     )
 
 
-def _in_words(action: int, holding_a_wild: bool) -> str:
-    if action in (DRAW, TAKE):
-        return MOVES["draw" if action == DRAW else "take"]
-    return MOVES["wild" if holding_a_wild else "flip"].format(slot=action - FIRST_SLOT + 1)
+class Hint(NamedTuple):
+    move: int
+    advice: str
+    """The move in words."""
+    reason: str
+
+
+def hint(game: Game, values: ValueFunction) -> Hint:
+    """The best move by these values, in the words of `advise`."""
+    if not game.deciding:
+        raise InputError("There is nothing to choose now.")
+    seen, action_values = game.observe(), action_values_of(states_of(game), values, game.rules.players)
+    estimated = isinstance(values, SolvedValues) and not values.is_exact(seen["observation"][None])[0]
+    found = _explained(game.rules, seen, int(best_actions(action_values)[0]), action_values[0], estimated)
+    return found._replace(advice=found.advice.capitalize())
+
+
+def _explained(rules: Rules, seen: dict[str, Int8s], action: int, values: Doubles, estimated: bool) -> Hint:
+    observation, mask = seen["observation"], seen["action_mask"]
+    piles = {DRAW: "draw", TAKE: "take"}
+    kind = piles.get(action, "wild" if observation[AT_HAND] else "flip")
+    why = reason(rules, observation, mask, action, values)
+    if estimated and mask.sum() > 1:
+        why += f" {STOCK_MAY_RUN_OUT}"
+    return Hint(action, MOVES[kind].format(slot=action - FIRST_SLOT + 1), why)
 
 
 CARD_WORDS = ("ace", *RANKS[1:JACK], "jack", "queen", "king", "joker")
@@ -143,8 +177,6 @@ SENTENCES = {
     "nearly_none": "under 0.1%",
     "nearly_all": "over 99.9%",
 }
-ROUNDING_ERROR = 1e-12
-"""Values that differ by less are equal."""
 LEAST_CHANCE, LEAST_TURNS = 0.0005, 0.005
 """Differences too small to show in a figure."""
 
@@ -249,7 +281,7 @@ def _comparison(rules: Rules, legal: list[int], action: int, values: list[float]
 
     best, worst = max(legal, key=values.__getitem__), min(legal, key=values.__getitem__)
     if not differs(best) and not differs(worst):
-        return SENTENCES["equal" if values[best] - values[worst] < ROUNDING_ERROR else "close"]
+        return SENTENCES["equal" if values[best] - values[worst] <= TIE else "close"]
     other = best if differs(best) else worst
     good, bad = ("faster", "slower") if alone else ("better", "worse")
     sentence = SENTENCES[bad if other == best else good].format(

@@ -11,9 +11,10 @@ from trash_agents.network.policy_file import PolicyFile, is_onnx, policy_in
 from trash_agents.network.shipped import hard_file
 from trash_agents.network.values import NetworkValues
 from trash_agents.solver import ExactValues, is_solved
+from trash_env.core.games import truncated
 from trash_env.core.reconstruct import checked_observations, states_showing
 from trash_env.core.state import is_decision
-from trash_env.core.values import ValueFunction, action_values_of, state_values
+from trash_env.core.values import ValueFunction, action_values_of, are_exact, state_values
 from trash_env.errors import InputError
 from trash_env.indexes import AT_PHASE, AT_TO_MOVE, N_ACTIONS
 from trash_env.rules import Rules, RulesLike, make_rules
@@ -23,7 +24,7 @@ from trash_env.support.settings import choose
 
 PLAYS = ("steady", "perfect")
 VALUE_NAMES = ("exact", "solver", "perfect", "hard")
-# Bounds the memory that a network's branches take.
+# Bounds the memory that a network's children take.
 _GAMES_AT_ONCE = 4096
 
 
@@ -35,9 +36,9 @@ class Oracle:
 
     def __init__(self, rules: Rules, source: ValueFunction, play: str) -> None:
         self.rules = rules
-        """The rules that it judges."""
+        """The rules of its values."""
         self.exact = isinstance(source, ExactValues)
-        """True if the values come from the solver, and False if from a network."""
+        """True if the values come from the solver, and False if from a network. See also `is_exact`."""
         self.play = play
         """The play that the values assume from now on, by every seat: "steady", "perfect" or "network"."""
         self.description = source.description
@@ -50,16 +51,31 @@ class Oracle:
     def values(self, observations: ArrayLike) -> Doubles:
         """Each seat's value, counted from the observer: shape (N, players); (players,) for one observation.
 
-        The observer need not be the one to move, and the game may be over.
+        The observer need not be the one to move, and the game may be over. If it ended by an illegal move or
+        at the limit of turns, the observation does not show the result, and the values are NaN.
         """
-        seen = checked_observations(observations, self.rules)
+        seen = checked_observations(observations, self.rules, before_cards=True)
         found = np.empty((len(seen), self.rules.players))
         deciding = _observer_decides(seen)
         if deciding.any():
             found[deciding] = self._source.values(seen[deciding])
         if not deciding.all():
-            others = states_showing(seen[~deciding], self.rules)
-            found[~deciding] = state_values(others, self._source, self.rules.players)
+            others = states_showing(seen[~deciding], self.rules, before_cards=True)
+            values = state_values(others, self._source, self.rules.players)
+            found[~deciding] = np.where(truncated(others)[:, None], np.nan, values)
+        return found[0] if np.ndim(observations) == 1 else found
+
+    def is_exact(self, observations: ArrayLike) -> Bools:
+        """Whether each row's values and action values are exact: shape (N,), or one bool for one observation.
+
+        The other rows hold estimates: a network's, or from bounds and rollouts where the stock may run out.
+        """
+        seen = checked_observations(observations, self.rules, before_cards=True)
+        found = np.empty(len(seen), np.bool_)
+        for start in range(0, len(seen), _GAMES_AT_ONCE):
+            rows = slice(start, start + _GAMES_AT_ONCE)
+            games = states_showing(seen[rows], self.rules, before_cards=True)
+            found[rows] = are_exact(games, self._source, self.rules.players) & ~truncated(games)
         return found[0] if np.ndim(observations) == 1 else found
 
     def action_values(self, observations: ArrayLike, masks: ArrayLike | None = None) -> Doubles:
@@ -68,12 +84,11 @@ class Oracle:
         It is NaN where the action is illegal or `masks` rules it out, and so for all actions of an observer
         who has no decision to make.
         """
-        seen = checked_observations(observations, self.rules)
+        seen = checked_observations(observations, self.rules, before_cards=True)
         found = np.full((len(seen), N_ACTIONS), np.nan)
         deciding = np.flatnonzero(_observer_decides(seen))
         if isinstance(self._source, ExactValues):
             found[deciding] = self._source.action_values(seen[deciding])
-            found[np.isinf(found)] = np.nan
         else:
             for start in range(0, len(deciding), _GAMES_AT_ONCE):
                 rows = deciding[start : start + _GAMES_AT_ONCE]
@@ -95,11 +110,11 @@ Values = Oracle | ValueFunction | PathLike
 def oracle(
     rules: RulesLike | None = None, *, policy: PathLike | None = None, play: str = "steady", **options: object
 ) -> Oracle:
-    """The values under these rules: exact where the game is solved, and else from the network of `hard`.
+    """The values under these rules: the solver's where the game is solved, and else those of `hard`.
 
     Args:
         rules: A preset, a TOML file, a dict of options or `Rules`; by default those of `policy`, or classic.
-        policy: Judge by this network even where the game is solved: `"hard"`, or a run folder or policy file
+        policy: Use this network even where the game is solved: `"hard"`, or a run folder or policy file
             of the lookahead trainer.
         play: What exact values assume from now on. Under `"steady"` every player takes each usable discard
             and places wilds best. Under `"perfect"` they also leave a discard whenever that is better.
@@ -111,11 +126,11 @@ def oracle(
     if policy is None and (is_solved(rules) or play == "perfect"):
         return Oracle(rules, ExactValues(rules, play), play)
     if play == "perfect":
-        raise InputError('A network judges by its own play, so leave out either policy or play="perfect".')
+        raise InputError('A network has a play of its own, so leave out either policy or play="perfect".')
     if file is None:
         return Oracle(rules, _hard_values(rules), "network")
     if file.info.rules.players != rules.players:
-        raise InputError(f"{policy}: it judges {file.info.rules.players} players, not {rules.players}.")
+        raise InputError(f"{policy}: it is for {file.info.rules.players} players, not {rules.players}.")
     return Oracle(rules, NetworkValues(LookaheadPolicy(file, rules)), "network")
 
 

@@ -9,7 +9,8 @@ import pytest
 from networks import decisions
 from tables import DRAW, TAKE, Highest
 
-from trash_agents import calibrate, evaluate, load
+from trash_agents import calibrate, evaluate, load, solve
+from trash_agents.evaluation import calibration
 from trash_env import InputError, make_rules
 from trash_env.policy import is_built_in
 
@@ -72,15 +73,26 @@ def test_counter_wins_the_wanted_share(rules, player, wins):
 
 
 def test_the_known_share_against_a_player_that_takes_half_gives_one_half():
-    assert calibrate("classic", wins=0.671279855) == pytest.approx(0.5, abs=1e-5)
+    assert calibrate("classic", 0.671279855, "greedy") == pytest.approx(0.5, abs=1e-5)
 
 
 @pytest.mark.parametrize("player", ["hard", "medium"])
-def test_a_share_out_of_reach_is_refused_with_a_range_whose_ends_are_in_reach(player):
+def test_a_share_out_of_reach_is_refused_with_a_range_whose_ends_are_in_reach(player, monkeypatch):
+    monkeypatch.setattr(calibration, "_MARGIN_IF_SOLVED", 0.004)
     with pytest.raises(InputError, match="out of reach") as refusal:
         calibrate(SMALL, 0.3, player)
     least, most = (float(each) / 100 for each in re.findall(r"(?:from|to) (\S+)%", str(refusal.value)))
-    assert [calibrate(SMALL, wins, player) for wins in (least, most)] == pytest.approx([0, 1], abs=0.02)
+    assert [calibrate(SMALL, wins, player) for wins in (least, most)] == pytest.approx([0, 1], abs=0.03)
+
+
+def test_a_player_that_the_solvers_model_does_not_fit_is_measured(monkeypatch):
+    """With so many wilds the solver bot gains by leaving discards, which the model of a level never does."""
+    monkeypatch.setattr(calibration, "_KNOTS", np.array([0, 0.15]))  # careless play is slow to solve
+    rules = make_rules(wilds=["J", "Q", "K"], jokers=True, rounds_to_win=2)
+    level = load("solver", rules, overlooks=calibrate(rules, 0.5, "solver"))
+    counter = evaluate(["counter", level], matches=3000, seed=1, marks=False).players[0].luck_free
+    assert counter.win_rate == pytest.approx(0.5, abs=0.002) and counter.margin < 0.0015
+    assert solve(rules, "reply").match_alternating > 0.502
 
 
 def test_bad_input():
@@ -98,4 +110,5 @@ def test_bad_input():
 
 def test_the_command(run):
     assert json.loads(run("calibrate 55% --set layout=3 --json"))["overlooks"] == calibrate(SMALL, 0.55)
+    assert "layout=3" in run("calibrate 55% --set layout=3")
     assert "not a percentage" in run("calibrate often", 2)

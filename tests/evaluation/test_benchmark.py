@@ -33,6 +33,7 @@ def test_the_command_takes_a_files_own_task_and_refuses_what_cannot_play(run):
     found = json.loads(run("benchmark two.safetensors --json"))
     assert (found["version"], [each["task"] for each in found["tasks"]]) == (1, ["school"])
     assert "points given away" in run("benchmark greedy --task School")
+    assert list(trash_agents.benchmark(trash_agents.load("greedy", "school")).scores) == ["school"]
     trash_agents.export("hard", "three.safetensors", players=3)
     assert "for two players" in run("benchmark three.safetensors", 2)
     with pytest.raises(InputError, match="Did you mean 'locked'"):

@@ -178,3 +178,11 @@ def test_solve_values_the_actions_of_a_position(run):
 def test_bad_input_gets_one_line(run, command, message):
     [line] = [line for line in run(command, 2).splitlines() if not line.startswith("Compiling")]
     assert message in line
+
+
+def test_a_report_replaces_only_a_report(run):
+    command = f"evaluate easy greedy {SMALL} --raw --report r.html"
+    Path("r.html").write_text("<p>My own page")
+    assert "not replaced" in run(command, 2) and Path("r.html").read_text() == "<p>My own page"
+    Path("r.html").unlink()
+    assert run(command) == run(command)

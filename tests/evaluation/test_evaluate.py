@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from tables import Highest
 
-from trash_agents import evaluate, solve
+from trash_agents import evaluate, load, solve
 from trash_agents.evaluation import plan
-from trash_agents.evaluation.schedule import lineups
+from trash_agents.evaluation.lineups import lineups
 from trash_env import Game, IllegalMove, InputError, make_rules
 from trash_env.core.seeds import game_seeds
 
@@ -97,7 +97,7 @@ def test_a_networks_values_narrow_the_interval_around_the_same_mean(players):
 
 def test_results_are_the_same_for_any_number_of_threads(monkeypatch):
     monkeypatch.setattr(plan, "_RAW_GAMES", 100)
-    monkeypatch.setattr(plan, "_JUDGED_GAMES", 40)
+    monkeypatch.setattr(plan, "_ANALYSED_GAMES", 40)
     one, three = (
         evaluate(["solver", "random"], "locked", 1500, seed=6, threads=n, luck_free_matches=200, layout=3)
         for n in (1, 3)
@@ -120,7 +120,7 @@ def test_a_foreign_policy_is_called_from_one_thread_only(monkeypatch):
 def test_ten_times_the_matches_take_no_more_memory():
     def peak(matches):
         tracemalloc.start()
-        evaluate(["greedy", "random"], matches=matches, seed=0, luck_free=False, layout=1)
+        evaluate(["greedy", "random"], matches=matches, seed=0, luck_free=False, threads=1, layout=1)
         size = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return size
@@ -193,3 +193,12 @@ def test_who_meets_whom():
     assert lineups(["a", "b"], three, round_robin=True) == [["a", "b", "b"], ["b", "a", "a"]]
     assert len(lineups([], two, round_robin=True)) == 8 * 7 // 2
     assert all("solver" not in table for table in lineups([], three, round_robin=True))
+
+
+def test_a_player_that_knows_its_rules_plays_them():
+    class Own(Highest):
+        rules = make_rules("school", layout=2)
+
+    for player in (Own(), load("greedy", Own.rules), load(Highest(), Own.rules, overlooks=0.5)):
+        assert evaluate(["greedy", player], matches=2, luck_free=False).rules == Own.rules
+        assert evaluate(["greedy", player], "locked", 2, luck_free=False).rules == make_rules("locked")

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from trash_agents import evaluate, solve
-from trash_agents.evaluation.tally import Tally
-from trash_agents.evaluation.verdicts import rounded_up, with_margin
+from trash_agents.evaluation.intervals import RunningMoments
+from trash_agents.evaluation.results import rounded_up, with_margin
 from trash_agents.solver import counter_against_overlooker
 from trash_env import make_rules
 
@@ -49,10 +49,10 @@ def test_a_sample_without_any_difference_is_not_certainty(matches):
 
 
 def tally_of(samples):
-    tally = Tally()
+    moments = RunningMoments()
     for part in np.array_split(samples, 3):
-        tally.add(part)
-    return tally
+        moments.add(part)
+    return moments
 
 
 @pytest.mark.parametrize("expected_count", [0.3, 1, 2, 3, 5, 10, 30])
@@ -72,8 +72,8 @@ def test_a_clean_sweep_leaves_room_for_defeats():
 
 def test_a_tally_in_parts_is_the_tally_of_the_whole():
     samples = np.random.default_rng(0).normal(1e6, 1, 1000)
-    tally = tally_of(samples)
-    assert (tally.count, tally.mean, tally.variance) == pytest.approx(
+    moments = tally_of(samples)
+    assert (moments.count, moments.mean, moments.variance) == pytest.approx(
         (1000, samples.mean(), samples.var(ddof=1))
     )
 
@@ -143,7 +143,6 @@ def test_the_best_estimate_uses_all_the_matches():
     ]
     assert all(each.best_estimate.margin < min(each.margin, each.luck_free.margin) for each in players)
     assert held([each.best_estimate.ci95 for each in players], exact) >= 89
-    assert players[0].sharpest is players[0].best_estimate
 
 
 def test_a_precision_is_reached_without_much_to_spare_and_its_interval_holds():

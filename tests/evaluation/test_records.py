@@ -83,3 +83,13 @@ def test_bad_input_is_refused(run, words, message):
 def test_evaluate_names_the_function_for_a_record():
     with pytest.raises(InputError, match="mark_record"):
         trash_agents.evaluate("game.json")
+
+
+def test_a_record_with_a_reshuffle_at_every_card_is_replayed_only_a_few_times(monkeypatch):
+    game = Game(RULES, 0)
+    while not game.over:
+        game = game.outcomes(game.legal_moves()[0])[len(game.moves) % 2 - 1][1]
+    assert len(game.record()["reshuffles"]) > 30
+    steps, step = [], Game.step
+    monkeypatch.setattr(Game, "step", lambda self, move: steps.append(move) or step(self, move))
+    assert trash_agents.mark_record(game).over and len(steps) < 10 * len(game.moves)

@@ -1,4 +1,4 @@
-"""Judging one game."""
+"""Reviewing one game."""
 
 import copy
 
@@ -7,7 +7,8 @@ import pytest
 from tables import moments
 
 from trash_agents import solve
-from trash_agents.evaluation.review import action_values, chances_now, review_game
+from trash_agents.advice import hint
+from trash_agents.evaluation.review import chances_now, review_game
 from trash_agents.solver import ExactValues
 from trash_agents.values import value_function
 from trash_env import Game, make_rules
@@ -25,7 +26,7 @@ def test_the_result_is_the_start_plus_luck_plus_play():
     assert review.moves[-1].chances[0] == (0 in game.view().winners)
     assert result == pytest.approx(review.moves[-1].chances[0], abs=1e-9)
     assert review.play_of_others == pytest.approx((-review.play[1], -review.play[0]))
-    assert all((move.cost > 0) == (move.best != move.move) for move in review.moves)
+    assert all((move.regret > 0) == (move.best != move.move) for move in review.moves)
 
 
 @pytest.mark.parametrize(
@@ -37,14 +38,13 @@ def test_the_result_is_the_start_plus_luck_plus_play():
         {"preset": "school", "players": 4},
     ],
 )
-def test_every_phase_is_judged_and_hidden_cards_change_nothing(options):
+def test_every_phase_is_evaluated_and_hidden_cards_change_nothing(options):
     rules = make_rules(options, layout=2)
     values, seen = value_function(rules), []
     for game in moments(rules, seed=1):
-        now, worth = chances_now(game, values), action_values(game, values)
-        twin = game.reshuffled(seed=9)
-        assert (chances_now(twin, values), action_values(twin, values)) == (now, worth)
-        assert list(worth) == game.legal_moves()
+        now, twin = chances_now(game, values), game.reshuffled(seed=9)
+        assert chances_now(twin, values) == now
+        assert not game.deciding or hint(twin, values) == hint(game, values)
         assert now[0] < 0 if rules.players == 1 else sum(now) == pytest.approx(1, abs=1e-4)
         seen.append(now)
     review = review_game(game, values)

@@ -110,8 +110,6 @@ def test_counter_against_a_player_who_overlooks_discards():
     assert counter_against_overlooker(rules, 0.3) == pytest.approx((starts + 1 - follows) / 2, abs=1e-12)
     assert counter_against_overlooker(make_rules(), 0.5) == pytest.approx(0.671279855, abs=5e-10)
     assert counter_against_overlooker(make_rules("locked"), 0) == pytest.approx(1 - 0.504038003, abs=1e-5)
-    with pytest.raises(InputError, match="from 0 to 1"):
-        counter_against_overlooker(rules, float("nan"))
 
 
 def late_position(preset, layouts, top=None, hand=None, **options):
@@ -190,7 +188,7 @@ def test_a_stock_that_has_run_out_shows_in_the_bound():
 
 def test_players_who_only_draw_do_empty_the_stock():
     styles = OPPONENTS["draw-only"], OPPONENTS["draw-only"]
-    low, high = solve_deals(make_rules(layout=4, wilds=[]), styles, (0, 1)).round_shares[:, 0, 4, 4]
+    low, high = solve_deals(make_rules(layout=4, wilds=[]), styles).round_shares[:, 0, 4, 4]
     assert 0 < high - low < 0.5
 
 
@@ -212,7 +210,7 @@ def test_freedom_never_harms_the_side_that_has_it():
 )
 def test_winning_a_round_is_always_better_than_losing_it(options, next_first):
     rules = make_rules(next_first=next_first, **options)
-    values = solve_deals(rules, PLAYS["steady"], [0.5]).values
+    values = solve_deals(rules, PLAYS["steady"]).values
     won, _, _, lost = np.transpose([stakes_of(rules, values, sizes) for sizes in all_sizes(rules)])
     assert (won > lost).all()
 

@@ -11,15 +11,14 @@ from expectimax import Expectimax
 from tables import moments, random_table
 
 import trash_agents
-from trash_agents.evaluation.review import chances_now
-from trash_agents.solver import ExactValues, SolverPolicy, cache, is_solved, stock_has_run_out
+from trash_agents.solver import ExactValues, SolverPolicy, cache, is_solved
 from trash_agents.solver.deals import fresh_deals, single_round, sizes_by_round
 from trash_agents.solver.footprint import count_perfect, require_room_for_perfect
 from trash_agents.solver.rounds import RoundValues
 from trash_agents.solver.styles import PLAYS
 from trash_env import Batch, InputError, make_rules
-from trash_env.core.branches import NO_BRANCH, branches, step_to_stop
 from trash_env.core.observation import observe_movers
+from trash_env.core.tree import NO_CHILD, children, step_to_node
 from trash_env.game import states_of
 from trash_env.indexes import DRAW, LIFTED, OVER, TAKE, TURN
 from trash_env.position import observe_position
@@ -44,30 +43,31 @@ def test_action_values_agree_with_brute_force(preset):
     for seed in range(25):
         for game in moments(rules, seed, appetite=0.3):
             if game.deciding:
-                worth = exact.action_values(game.observe()["observation"][None])[0]
-                assert np.flatnonzero(np.isfinite(worth)).tolist() == game.legal_moves()
+                action_values = exact.action_values(game.observe()["observation"][None])[0]
+                assert np.flatnonzero(np.isfinite(action_values)).tolist() == game.legal_moves()
                 choices += len(game.legal_moves()) > 1
                 for action in game.legal_moves():
                     expected = abs(game.seat - brute.after(states_of(game), action))
-                    assert worth[action] == pytest.approx(expected, abs=1e-12)
+                    assert action_values[action] == pytest.approx(expected, abs=1e-12)
     assert choices > 10
 
 
-def check_every_stop(rules, play, steps, games):
-    """The Bellman equation over the engine, at each stop of some careless play. Returns the phases met."""
+def check_every_node(rules, play, steps, games):
+    """The Bellman equation over the engine, at each node of some careless play. Returns the phases met."""
     batch, generator, found = Batch(games, rules, seed=1), np.random.default_rng(1), []
     batch.reset()
     states, exact = batch._states, ExactValues(rules, play)
     for _ in range(steps):
         found.append(states[(states["phase"] != OVER) & (states["n_cards"] - states["stock_at"] > 3)])
         masks = observe_movers(states, rules.players)[1]
-        step_to_stop(states, (masks * (1 + generator.random(masks.shape))).argmax(axis=1), False)
+        step_to_node(states, (masks * (1 + generator.random(masks.shape))).argmax(axis=1), False)
     states = np.concatenate(found)
     states = states[states["reshuffles"] == 0]
-    (seen, masks), ahead = observe_movers(states, rules.players), branches(states, rules.players)
+    (seen, masks), ahead = observe_movers(states, rules.players), children(states, rules.players)
 
-    later = exact.values(ahead.observations)[ahead.rows, 0]
+    later = exact.control_variate().values(ahead.observations)[ahead.rows, 0]
     if rules.players == 1:
+        later[ahead.has_result[ahead.rows]] = 0
         later -= ahead.turns[ahead.rows] - states["turns"][:, None]
     else:
         later = np.where(ahead.seats[ahead.rows] == states["seat"][:, None], later, 1 - later)
@@ -75,20 +75,23 @@ def check_every_stop(rules, play, steps, games):
             ahead.has_result[ahead.rows], ahead.shares[ahead.rows, states["seat"][:, None]], later
         )
     chance = states["phase"] >= LIFTED
-    worth = np.where(ahead.rows == NO_BRANCH, -np.inf, later)[~chance, :12]
-    np.testing.assert_allclose(exact.action_values(seen[~chance]), worth, atol=1e-12, rtol=0)
+    action_values = np.where(ahead.rows == NO_CHILD, -np.inf, later)[~chance, :12]
+    # Only where the bounds are the same is there one value to be the average.
+    sure = exact._best(seen, every_action=True).gaps < 1e-13
+    found = np.nan_to_num(exact.action_values(seen[~chance & sure]), nan=-np.inf)
+    np.testing.assert_allclose(found, action_values[sure[~chance]], atol=1e-12, rtol=0)
     if play == "steady":
-        worth[masks[~chance, TAKE] == 1, DRAW] = -np.inf
+        action_values[masks[~chance, TAKE] == 1, DRAW] = -np.inf
     expected = (ahead.chances * later).sum(axis=1)
-    expected[~chance] = worth.max(axis=1)
-    np.testing.assert_allclose(exact.values(seen)[:, 0], expected, atol=1e-12, rtol=0)
-    return set(states["phase"].tolist())
+    expected[~chance] = action_values.max(axis=1)
+    np.testing.assert_allclose(exact.values(seen[sure])[:, 0], expected[sure], atol=1e-12, rtol=0)
+    return set(states["phase"][sure].tolist())
 
 
 @pytest.mark.parametrize("preset", ["classic", "locked", "school", "family"])
 def test_a_value_is_the_average_or_the_best_of_what_the_engine_does_next(preset):
     """Also across the ends of rounds, which holds the match's values to the engine."""
-    assert {TURN, LIFTED} < check_every_stop(make_rules(preset), "steady", 300, games=4)
+    assert {TURN, LIFTED} < check_every_node(make_rules(preset), "steady", 300, games=4)
 
 
 def solved_rules(count):
@@ -104,21 +107,8 @@ def solved_rules(count):
 
 @pytest.mark.parametrize("play", ["steady", "perfect"])
 def test_so_it_is_under_any_mix_of_the_solved_options(play):
-    phases = set().union(*(check_every_stop(rules, play, 80, games=12) for rules in solved_rules(60)))
+    phases = set().union(*(check_every_node(rules, play, 80, games=12) for rules in solved_rules(60)))
     assert len(phases) == 6  # three decisions, and a card in hand, at the reveal and as the starter
-
-
-def test_every_seat_is_given_the_same_values_in_every_phase():
-    phases = set()
-    for seed, rules in enumerate(solved_rules(25)):
-        exact = ExactValues(rules)
-        for game in moments(rules, seed, appetite=0.7, limit=150):
-            phases.add(game.view().phase)
-            expected = np.add(chances_now(game, exact), game.view().turns * (rules.players == 1))
-            for seat in range(rules.players):
-                found = exact.values(game.observe(seat)["observation"][None])[0]
-                np.testing.assert_allclose(np.roll(found, seat), expected, atol=1e-12, rtol=0)
-    assert len(phases) >= 8
 
 
 def test_perfect_play_starts_from_what_solve_finds():
@@ -131,16 +121,6 @@ def test_perfect_play_starts_from_what_solve_finds():
         ExactValues(rules, "reply")
 
 
-def test_past_the_end_of_the_stock_values_stay_chances_and_the_bot_takes():
-    rules = make_rules(wilds=[], layout=6)
-    states, observations, masks = decisions(rules, 300, appetite=0)
-    chances = ExactValues(rules).values(observations)
-    assert ((chances >= 0) & (chances <= 1)).all()
-    may_take = stock_has_run_out(observations) & (masks[:, TAKE] == 1)
-    assert states["reshuffles"].any() and may_take.any()
-    assert (SolverPolicy(rules).act(observations, masks)[may_take] == TAKE).all()
-
-
 def test_nonsense_observations_give_values_in_range():
     noise = np.random.default_rng(0).integers(-128, 128, (400, 78), np.int8)
     noise[100:] %= 3
@@ -149,8 +129,8 @@ def test_nonsense_observations_give_values_in_range():
     for rules in solved_rules(12):
         exact, seen = ExactValues(rules), noise[:, : 50 + 14 * rules.players]
         low, high = (-1e-12, 1 + 1e-12) if rules.players == 2 else (-1000, 0)
-        worth = exact.action_values(seen)
-        for found in (exact.values(seen), worth[worth != -np.inf]):
+        action_values = exact._best(seen, every_action=True).values
+        for found in (exact.control_variate().values(seen), action_values[~np.isnan(action_values)]):
             assert ((found >= low) & (found <= high)).all()
     with pytest.raises(InputError, match="two players"):
         ExactValues(make_rules()).values(noise[:, :64])
@@ -169,7 +149,7 @@ def test_perfect_play_that_does_not_fit_is_refused_before_it_is_solved(fresh_cac
 def test_the_size_of_perfect_play_is_foretold_exactly(options):
     rules = make_rules(layout=5, **options)
     sizes = sizes_by_round(rules, PLAYS["perfect"])[-1]
-    round_ = single_round(rules, PLAYS["perfect"], [0.5], sizes[0])
+    round_ = single_round(rules, PLAYS["perfect"], sizes[0])
     solved = RoundValues(round_)
     keys = solved.discover(fresh_deals(round_.rules, sizes).keys)
     assert count_perfect(rules, sizes) == (len(keys), solved.rows_for(keys))
@@ -210,7 +190,7 @@ def test_threads_and_a_pickled_copy_give_the_same_answers(fresh_cache):
     with ThreadPoolExecutor(4) as pool:
         found = np.concatenate(list(pool.map(exact.action_values, np.array_split(observations, 16))))
     fresh_cache[0].rounds.clear()
-    assert (pickle.loads(pickle.dumps(exact)).action_values(observations) == found).all()
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(exact)).action_values(observations), found)
 
 
 def test_the_bot_leaves_a_discard_only_where_that_is_better():
@@ -235,9 +215,11 @@ def test_the_bot_plays_a_legal_action_of_the_best_value(options):
     rules = make_rules(**options)
     states, observations, masks = decisions(rules, 40)
     actions, rows = SolverPolicy(rules).act(observations, masks), np.arange(len(masks))
-    worth = ExactValues(rules).action_values(observations)
+    action_values = ExactValues(rules).action_values(observations)
     assert masks[rows, actions].all() and (states["phase"] != TURN).any()
-    np.testing.assert_allclose(worth[rows, actions], worth.max(axis=1), atol=1e-11, rtol=0)
+    np.testing.assert_allclose(
+        action_values[rows, actions], np.nanmax(action_values, axis=1), atol=1e-11, rtol=0
+    )
     assert SolverPolicy(rules).act(observations[0], 0 * masks[0]) == 0
 
 

@@ -2,7 +2,6 @@
 
 import json
 import sys
-from dataclasses import asdict
 from typing import Annotated
 
 import typer
@@ -40,7 +39,8 @@ def advise(
         source=source,
     )
     if as_json:
-        print(json.dumps(asdict(found), default=lambda array: array.tolist()))
+        fields = vars(found) | {"rules": found.rules.model_dump(mode="json")}
+        print(json.dumps(fields, default=lambda array: array.tolist()))
         return
     print(plain(f"{player} would {found.move} (action {found.action})."))
     if found.winning_chance is None:

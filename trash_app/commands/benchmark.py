@@ -22,7 +22,7 @@ def benchmark(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Score a player on fixed tasks, in points given away against exact values."""
+    """Score a player on fixed tasks, in points given away by the solver's values."""
     from trash_app.console import progress_bar, show_notices
 
     show_notices()
@@ -42,5 +42,5 @@ def benchmark(
         [task, f"{score.points:.4f}", "{:.4f} to {:.4f}".format(*score.ci95)]
         for task, score in found.scores.items()
     ]
-    show_grid(Grid(["task", "points given away", "95% interval"], rows, 1))
-    say("A point is 1% of a match's win. Perfect play gives away none.")
+    show_grid(Grid(["rules", "points given away", "95% interval"], rows, 1))
+    say("A point is 1% of a match's win. The solver bot gives away none.")

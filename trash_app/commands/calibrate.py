@@ -21,12 +21,15 @@ def calibrate(
 ) -> None:
     """Find how often a player must overlook a usable discard for counter to win a wanted share."""
     import trash_agents
+    from trash_agents.evaluation.lineups import rules_for
     from trash_app.console import plain, show_notices
 
     show_notices()
     share = share_of(wins)
-    overlooks = trash_agents.calibrate(rules, share, player, **rule_options(assignments))
+    in_force = rules_for([player], rules, rule_options(assignments))
+    overlooks = trash_agents.calibrate(in_force, share, player)
     if as_json:
-        print(json.dumps({"wins": share, "overlooks": overlooks}))
+        print(json.dumps({"wins": share, "overlooks": overlooks, "rules": in_force.model_dump(mode="json")}))
     else:
-        print(plain(f"counter wins {share:.1%} if {player} overlooks {overlooks:.1%} of usable discards."))
+        habit = f"{player} overlooks {overlooks:.1%} of usable discards"
+        print(plain(f"Under {in_force}, counter wins {share:.1%} if {habit}."))

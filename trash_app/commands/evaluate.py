@@ -1,7 +1,6 @@
 """`trash-env evaluate`."""
 
 import json
-import shlex
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -9,7 +8,7 @@ import typer
 from trash_app.options import JsonOption, RulesOption, SeedOption, SetOption, rule_options
 
 if TYPE_CHECKING:
-    from trash_agents.evaluation import Evaluation
+    from trash_agents import Evaluation
 
 # By default, each of several pairings gets this fraction of what a single one would.
 _SHARE_OF_SEVERAL = 5
@@ -63,7 +62,7 @@ def evaluate(
     brief: Annotated[
         bool, typer.Option("--brief", help="For one player: its wins, and how close to perfect it is.")
     ] = False,
-    threads: Annotated[str, typer.Option("--threads", metavar="N", help="0 uses every core.")] = "1",
+    threads: Annotated[str, typer.Option("--threads", metavar="N", help="0 uses every core.")] = "0",
     report: Annotated[
         str | None, typer.Option("--report", metavar="FILE.html", help="Also write a self-contained page.")
     ] = None,
@@ -78,10 +77,9 @@ def evaluate(
     show_notices()
     import trash_agents
     from trash_agents.evaluation import plan
-    from trash_agents.evaluation.closeness import closeness
-    from trash_agents.evaluation.records import is_record
-    from trash_agents.evaluation.schedule import lineups
-    from trash_agents.evaluation.seats import rules_for, rules_seating
+    from trash_agents.evaluation.lineups import lineups, rules_for, rules_seating
+    from trash_agents.evaluation.regret import closeness
+    from trash_agents.evaluation.review import is_record
     from trash_agents.solver import is_solved
     from trash_app.report.text import say, show, show_scores
     from trash_env import InputError
@@ -94,12 +92,14 @@ def evaluate(
     if any(map(is_record, named)):
         flags = {"--rules": rules, "--set": assignments or None, "--matches": matches, "--seed": seed}
         flags |= {"--precision": precision, "--luck-free-matches": luck_free_matches, "--report": report}
-        switches = ["--all"] * round_robin + ["--raw"] * raw + ["--threads"] * (threads != "1")
+        switches = ["--all"] * round_robin + ["--raw"] * raw + ["--threads"] * (threads not in ("0", "1"))
         switches += ["--brief"] * brief
         _mark_records(named, values, as_json, [flag for flag in flags if flags[flag] is not None] + switches)
         return
-    if report is not None and not report.lower().endswith((".html", ".htm")):
-        raise InputError(f"--report needs a name that ends in .html, not {report!r}.")
+    if report is not None:
+        from trash_app.report.page import check_destination, write_report
+
+        check_destination(report)
     for flag, given in luck_flags.items():
         if raw and given is not None:
             raise InputError(f"--raw takes no luck out, so leave out either it or {flag}.")
@@ -120,9 +120,9 @@ def evaluate(
     count = plan.DEFAULT_MATCHES // share if margin is None else None
     if matches is not None:
         count = count_between(matches, 1, plan.MAX_MATCHES, "matches")
-    judged = plan.default_luck_free_matches(in_force, share, values) if margin is None else None
+    analysed = plan.default_luck_free_matches(in_force, share, values) if margin is None else None
     if luck_free_matches is not None:
-        judged = count_between(luck_free_matches, 1, plan.MAX_MATCHES, "luck-free-matches")
+        analysed = count_between(luck_free_matches, 1, plan.MAX_MATCHES, "luck-free-matches")
     deals_from = checked_seed(seed)
     if round_robin or in_force.players == 1:
         # A mistyped name should not wait for its turn to be refused.
@@ -141,7 +141,7 @@ def evaluate(
                     precision=margin,
                     threads=count_between(threads, 0, 1024, "threads"),
                     luck_free=not raw,
-                    luck_free_matches=judged,
+                    luck_free_matches=analysed,
                     values=values,
                     progress=lambda done: progress((len(found) + done) / len(pairings)),
                 )
@@ -159,15 +159,13 @@ def evaluate(
             sentences = closeness(player, name, in_force, deals_from, progress)
         say(sentences)
     if report is not None:
-        from trash_app.report.page import write_report
-
         written = write_report(report, found, _command(named, found[0], round_robin, count, values))
         say(f"Wrote {written}", stderr=True)
 
 
 def _mark_records(paths: list[str], values: str | None, as_json: bool, other_flags: list[str]) -> None:
-    from trash_agents.evaluation.records import is_record, mark_record
-    from trash_app.report.records import show_record
+    from trash_agents.evaluation.review import is_record, mark_record
+    from trash_app.report.text import show_record
     from trash_env import InputError
 
     if players := [path for path in paths if not is_record(path)]:
@@ -193,10 +191,11 @@ def _command(
     players: list[str], found: "Evaluation", round_robin: bool, matches: int | None, values: str | None
 ) -> str:
     """The command that plays the same matches again."""
+    from trash_app.console import command_line
     from trash_env.rules import assignments
 
     preset, changes = found.rules.as_preset()
-    words = ["trash-env", "evaluate", *["--all"] * round_robin, "--rules", preset]
+    words = ["evaluate", *["--all"] * round_robin, "--rules", preset]
     for assignment in assignments(changes):
         words += ["--set", assignment]
     flags = {"--matches": matches, "--seed": found.seed, "--precision": found.precision, "--values": values}
@@ -205,4 +204,6 @@ def _command(
     for flag, value in flags.items():
         words += [] if value is None else [flag, str(value)]
     words += ["--raw"] * (not found.luck_free_matches)
-    return shlex.join([*words, *["--"] * any(name.startswith("-") for name in players), *players])
+    return command_line(
+        *words, *["--"] * any(name.startswith("-") for name in players), *players, program="trash-env"
+    )

@@ -56,7 +56,7 @@ def solve(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Compute the exact chances of two players, or the turns that a lone player needs."""
+    """Compute the chances of two players, or the turns that a lone player needs."""
     from trash_app.console import progress_bar, show_notices
 
     show_notices()
@@ -92,7 +92,9 @@ def solve(
     else:
         print("", *_position_lines(found), sep="\n")
     bound = max(found.empty_stock_bound, _ROUNDING)
-    if alone:
+    if isinstance(found, solver.PositionSolution) and not found.exact:
+        print(f"\nThe stock may run out, so these are {solver.ESTIMATES}.")
+    elif alone:
         print(f"\nWhatever follows an empty stock moves no figure by more than {bound:.1e} turns.")
     else:
         print(f"\nCounting an empty stock as a win or as a loss moves no chance by more than {bound:.1e}.")
@@ -124,13 +126,14 @@ def _deal_lines(found: "Solution") -> list[str]:
 
 
 def _position_lines(found: "PositionSolution") -> list[str]:
-    from trash_agents.solver import TIE
     from trash_env.core.actions import ACTION_NAMES
+    from trash_env.core.values import TIE
 
     lines = ["A is to move.", "  action   wins the round  wins the match"]
     if found.rules.players == 1:
         lines = ["The turns that it expects still to finish:", "  action    for the round   for the match"]
+    places = 9 if found.exact else 3
     for action, round_, match in found.actions:
         note = "  best" if abs(match - found.best.match) <= TIE else ""
-        lines.append(f"  {ACTION_NAMES[action]:<7}  {round_:>14.9f}  {match:>14.9f}{note}")
+        lines.append(f"  {ACTION_NAMES[action]:<7}  {round_:>14.{places}f}  {match:>14.{places}f}{note}")
     return lines

@@ -13,10 +13,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from trash_agents.evaluation import Evaluation, Score
+from trash_agents import Evaluation, Score
 from trash_agents.evaluation.marks import KINDS
 from trash_app.report.summary import MARKS_TITLE, Entry, Summary, mistake_in_words
-from trash_env.support.files import PathLike, write_atomically
+from trash_env import InputError
+from trash_env.support.files import refuse_to_replace, write_atomically
 
 _RAW, _LUCK_FREE, _KIND_COLOURS = "#8a929b", "#0b6b4a", ("#0072b2", "#cc79a7", "#e69f00")
 _LONGEST_NAME = 28
@@ -24,7 +25,15 @@ _LONGEST_NAME = 28
 _STYLE = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "trash-env", "font.size": 10}
 
 
-def write_report(path: PathLike, found: Sequence[Evaluation], command: str) -> Path:
+def check_destination(path: str) -> None:
+    """Refuse a name that is no page's, and a file that is no report."""
+    if not path.lower().endswith((".html", ".htm")):
+        raise InputError(f"--report needs a name that ends in .html, not {path!r}.")
+    refuse_to_replace(path, "report", b"<title>Trash evaluation: ")
+
+
+def write_report(path: str, found: Sequence[Evaluation], command: str) -> Path:
+    check_destination(path)
     summary = Summary(found)
     source = resources.files("trash_app.report").joinpath("page.html").read_text("utf-8")
     template = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)

@@ -5,10 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from trash_agents.evaluation import Evaluation, PlayerResult, Score
+from trash_agents import Evaluation, PlayerResult, Score
+from trash_agents.evaluation.intervals import Interval
 from trash_agents.evaluation.marks import KINDS, Mistake, costliest
-from trash_agents.evaluation.tally import Interval
-from trash_agents.evaluation.verdicts import compare_lone, rounded_up
+from trash_agents.evaluation.results import compare_lone, rounded_up
+from trash_agents.solver import ESTIMATES
 from trash_app.console import plain
 from trash_env.core.actions import ACTION_NAMES
 
@@ -42,7 +43,7 @@ class Summary:
         each = " each" if len(found) > 1 else ""
         matches = _counts([one.matches for one in found])
         self.heading = f"{first.rules}: {matches} matches{each}, seed {first.seed}"
-        self._partly_judged = any(0 < one.luck_free_matches < one.matches for one in found)
+        self._partly_analysed = any(0 < one.luck_free_matches < one.matches for one in found)
 
     def entries(self, *, both_sides: bool = False) -> list[Entry]:
         if not self._paired:
@@ -55,11 +56,11 @@ class Summary:
 
     @property
     def second_label(self) -> str:
-        return "best estimate" if self._partly_judged else "luck-free"
+        return "best estimate" if self._partly_analysed else "luck-free"
 
     def second_score(self, result: PlayerResult) -> Score | None:
         """The score shown beside the raw one."""
-        return result.best_estimate if self._partly_judged else result.luck_free
+        return result.best_estimate if self._partly_analysed else result.luck_free
 
     def scores(self) -> Grid:
         header = [*self._name_columns, "turns" if self.lone else "wins", "95% interval"]
@@ -75,12 +76,14 @@ class Summary:
         first, notes = self._found[0], []
         if self._paired and first.rules.players > 2:
             notes.append("The opponent fills all the other seats.")
-        judged = _counts([each.luck_free_matches for each in self._found])
+        count = _counts([each.luck_free_matches for each in self._found])
         measured = f"with each card's luck measured by {first.values}"
-        if self._partly_judged:
-            notes.append(f"Best estimate: {judged} luck-free matches, {measured}, and the wins of the rest.")
+        if self._partly_analysed:
+            notes.append(f"Best estimate: {count} luck-free matches, {measured}, and the wins of the rest.")
         elif first.luck_free_matches:
-            notes.append(f"Luck-free: all {judged} matches, {measured}.")
+            notes.append(f"Luck-free: all {count} matches, {measured}.")
+        if estimated := sum(each.estimated_choices for each in self._found):
+            notes.append(f"The stock might run out at {estimated:,} choices, marked by {ESTIMATES}.")
         widest = max(each.margin for each in self._found)
         if first.precision is not None and widest > first.precision:
             scale, unit = (1, "turns") if self.lone else (100, "points")
@@ -146,7 +149,8 @@ MARKS_TITLE = (
 
 def mistake_in_words(mistake: Mistake) -> str:
     played, best = ACTION_NAMES[mistake.played], ACTION_NAMES[mistake.best]
-    return f'"{played}" instead of "{best}" cost {100 * mistake.cost:.3g} points.'
+    about = "" if mistake.exact else "an estimated "
+    return f'"{played}" instead of "{best}" cost {about}{100 * mistake.cost:.3g} points.'
 
 
 def _cells(score: Score) -> list[str]:

@@ -1,4 +1,4 @@
-"""Evaluations in the terminal."""
+"""Evaluations and the marks of a saved game, in the terminal."""
 
 import sys
 import textwrap
@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len
 
-from trash_agents.evaluation import Evaluation
+from trash_agents import Evaluation, RecordMarks
 from trash_app.console import console, plain
 from trash_app.report.summary import MARKS_TITLE, Grid, Summary, mistake_in_words
+from trash_env.core.moves import MOVE_NAMES
 
 
 def show_scores(found: Sequence[Evaluation]) -> None:
@@ -37,6 +38,47 @@ def show(found: Sequence[Evaluation]) -> None:
         print()
     for verdict in summary.verdicts():
         say(verdict)
+
+
+def show_record(path: str, marks: RecordMarks) -> None:
+    lone = marks.rules.players == 1
+    scale, unit = (1, "turns") if lone else (100, "points")
+    say(f"{path}: {marks.rules}, {marks.moves:,} moves{'' if marks.over else ' so far'}")
+
+    def written(value: float) -> str:
+        return f"{0.0 - value:.2f}" if lone else f"{value:.2%}"
+
+    rows = [
+        [
+            plain(seat.name),
+            written(seat.start),
+            f"{scale * seat.luck:+.2f}",
+            f"{scale * seat.given_away:.3f}",
+            str(seat.mistakes),
+            written(seat.end),
+        ]
+        for seat in marks.seats
+    ]
+    header = [
+        "player",
+        "at the start",
+        "luck",
+        "given away",
+        "mistakes",
+        "result" if marks.over else "at the end",
+    ]
+    show_grid(Grid(header, rows, 1))
+    meaning = "turns saved and lost" if lone else "points of winning chance"
+    say(f"Luck and what was given away are in {meaning}, by {marks.values}.")
+    if not marks.exact:
+        say("Where they are estimates, a small regret may be their error and not the player's.")
+    for seat in marks.seats:
+        for move in seat.costliest:
+            played, best = MOVE_NAMES[move.played], MOVE_NAMES[move.best]
+            print()
+            cost = f"{scale * move.cost:.3g} {unit}"
+            say(f'{seat.name}, move {move.index + 1}: "{played}" instead of "{best}" cost {cost}.')
+            print(textwrap.indent("\n".join(map(plain, move.table.split("\n"))), "  "))
 
 
 def say(sentence: str, *, stderr: bool = False) -> None:

@@ -4,11 +4,11 @@ import re
 import sys
 import time
 
+from trash_agents.advice import hint
 from trash_agents.values import value_function
 from trash_app import rulebook
 from trash_app.computers import Computers, choose_move
 from trash_app.console import plain
-from trash_app.hints import hint_for
 from trash_app.narration import card_words, tell
 from trash_env import Game, Policy, Rules
 from trash_env.core.seeds import checked_seed
@@ -91,8 +91,8 @@ def _ask(game: Game, can_undo: bool) -> int | None:
                 return None
             print("There is no move to undo.")
         elif typed in ("h", "hint"):
-            hint = hint_for(game, value_function(game.rules))
-            print(f"Hint: {hint.advice}. {hint.reason}")
+            _, advice, reason = hint(game, value_function(game.rules))
+            print(f"Hint: {advice}. {reason}")
         elif typed in ("r", "rules", "?", "help"):
             print(*(f"{step.title}. {step.text}" for step in rulebook.steps(game.rules)), sep="\n")
             print(*rulebook.details(game.rules), _HELP, sep="\n")

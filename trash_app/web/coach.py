@@ -6,10 +6,9 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
-from trash_agents.evaluation.review import action_values, chances_now, review_game
-from trash_agents.solver import is_solved
+from trash_agents import advice
+from trash_agents.evaluation.review import chances_now, review_game
 from trash_agents.values import value_function
-from trash_app.hints import hint_for
 from trash_app.web import verdict
 from trash_env import Game, Rules
 from trash_env.core.values import ValueFunction
@@ -42,7 +41,7 @@ class Coach:
 def _build(rules: Rules, result: Future[ValueFunction]) -> None:
     try:
         values = value_function(rules)
-        action_values(Game(rules, seed=0), values)  # compiles, and fills the solver's cache
+        advice.hint(Game(rules, seed=0), values)  # compiles, and fills the solver's cache
         result.set_result(values)
     except Exception as error:
         result.set_exception(error)
@@ -56,20 +55,20 @@ def chances(game: Game, values: ValueFunction) -> dict[str, Any]:
 
 def review(game: Game, values: ValueFunction) -> dict[str, Any]:
     """The chances before the first move and after each, where the rounds begin, and the verdict."""
-    judged = review_game(game, values)
-    rounds = [0] + [move.round for move in judged.moves]
-    rows = verdict.rows(game, judged)
+    found = review_game(game, values)
+    rounds = [0] + [move.round for move in found.moves]
+    rows = verdict.rows(game, found)
     return {
         "verdict": verdict.verdict(game, rows),
         "rows": [row._asdict() for row in rows],
-        "note": verdict.note(game, exact=is_solved(game.rules)),
-        "judge": judged.values,
-        "chances": [judged.start, *(move.chances for move in judged.moves)],
-        "rounds": [index for index in range(len(judged.moves)) if rounds[index + 1] > rounds[index]],
-        "luck": judged.luck,
-        "play": judged.play,
+        "note": verdict.note(game, found.exact),
+        "judge": found.values,
+        "chances": [found.start, *(move.chances for move in found.moves)],
+        "rounds": [index for index in range(len(found.moves)) if rounds[index + 1] > rounds[index]],
+        "luck": found.luck,
+        "play": found.play,
     }
 
 
 def hint(game: Game, values: ValueFunction) -> dict[str, Any]:
-    return hint_for(game, values)._asdict()
+    return advice.hint(game, values)._asdict()

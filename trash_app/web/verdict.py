@@ -76,7 +76,7 @@ def note(game: Game, exact: bool) -> str:
     text = f"{ends}. Cards is what luck added or took away. A slip is a choice that was not the best."
     if game.rules.can_tie and not game.rules.shrink:
         text += " A tie shares the win."
-    return text if exact else f"{text} With these rules the figures are estimates."
+    return text if exact else f"{text} The figures are estimates."
 
 
 def _alone(row: Row, turns: int | None) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from trash_env.cards import JACK, JOKER, N_RANKS, NO_CARD, RANK_BITS, SUIT_STEP, SUITS
 from trash_env.core import engine
-from trash_env.core.observation import can_use_slot, observation_high, observation_size
+from trash_env.core.observation import can_use_slot, observation_high, observation_size, whole_up_to
 from trash_env.core.seats import counted_from, seats_after
 from trash_env.core.state import (
     DEFAULT_MAX_TURNS,
@@ -43,6 +43,8 @@ from trash_env.indexes import (
     FLIP,
     FLIP_DUE,
     HOLDS_WILD,
+    LIFTED,
+    LIFTED_RESTOCK,
     OPEN,
     OVER,
     PLACE,
@@ -53,6 +55,7 @@ from trash_env.indexes import (
     SEAT_WIDTH,
     SIZE,
     STANDING,
+    STARTER,
     TURN,
     WILD,
 )
@@ -77,20 +80,25 @@ _N_SUITS = len(SUITS)
 _GAMES_AT_ONCE = 4096
 
 
-def checked_observations(observations: Any, rules: Rules) -> Int8s:
-    """Observations as a contiguous int8 batch, if a game under these rules can show each of them."""
+def checked_observations(observations: Any, rules: Rules, *, before_cards: bool = False) -> Int8s:
+    """Observations as a contiguous int8 batch, if a game under these rules can show each of them.
+
+    With `before_cards` also those of the instant before a card is seen, which only a value function is shown.
+    """
     seen = _within_bounds(observations, rules)
     for start in range(0, len(seen), _GAMES_AT_ONCE):
-        _states_or_error(seen[start : start + _GAMES_AT_ONCE], rules, start, DEFAULT_MAX_TURNS)
+        _states_or_error(seen[start : start + _GAMES_AT_ONCE], rules, start, DEFAULT_MAX_TURNS, before_cards)
     return seen
 
 
-def states_showing(observations: Any, rules: Rules, max_turns: int = DEFAULT_MAX_TURNS) -> States:
+def states_showing(
+    observations: Any, rules: Rules, max_turns: int = DEFAULT_MAX_TURNS, *, before_cards: bool = False
+) -> States:
     """A game for each observation, with the observer in seat 0.
 
     The hidden cards lie in order of rank, and so does the pile beneath its top.
     """
-    return _states_or_error(_within_bounds(observations, rules), rules, 0, max_turns)
+    return _states_or_error(_within_bounds(observations, rules), rules, 0, max_turns, before_cards)
 
 
 def order_pile(states: States, ranks: Sequence[int]) -> None:
@@ -115,35 +123,34 @@ def _within_bounds(observations: Any, rules: Rules) -> Int8s:
             f"A raw observation of {rules.players} players is {width} whole numbers, and {what} is neither "
             f"one nor rows of them.{hint}"
         )
-    fits = (seen >= 0) & (seen <= observation_high(rules.players))
-    if seen.dtype.kind == "f":
-        fits &= seen == np.floor(seen)
-    if not fits.all():
-        row, at = np.argwhere(~fits)[0]
-        raise InputError(f"Observation {row} is impossible: entry {at} cannot be {seen[row, at]}.")
-    return np.ascontiguousarray(seen, np.int8)
+    return whole_up_to(observation_high(rules.players), seen, "Observation")
 
 
-def _states_or_error(seen: Int8s, rules: Rules, first_row: int, max_turns: int) -> States:
+def _states_or_error(seen: Int8s, rules: Rules, first_row: int, max_turns: int, before_cards: bool) -> States:
     states = np.repeat(new_states(1, rules, max_turns), len(seen))
-    row, fault = _rebuild_all(states, seen, np.array(rules.copies))
+    row, fault = _rebuild_all(states, seen, np.array(rules.copies), before_cards)
     if fault:
         raise InputError(f"Observation {first_row + row} is impossible under {rules}: {_FAULTS[fault]}.")
     return states
 
 
 @kernel
-def _rebuild_all(states: States, seen: Int8s, copies: Ints) -> tuple[int, int]:
+def _rebuild_all(states: States, seen: Int8s, copies: Ints, before_cards: bool) -> tuple[int, int]:
     left = np.empty(N_RANKS, np.int64)
     for row in range(len(states)):
         game = states[row]
         for rank in range(N_RANKS):
             left[rank] = copies[rank]
         fault = _read_entries(game, seen, row) or _read_layouts(game) or _read_finishers(game)
-        fault = fault or _check_phase(game) or _check_flips(game)
+        fault = fault or _check_phase(game, before_cards) or _check_flips(game)
+        lifted = game.phase in (LIFTED, LIFTED_RESTOCK)
+        fault = fault or (_lift_a_card(game) if lifted else _POSSIBLE)
         fault = fault or _lay_out_cards(game, seen[row, AT_TOP] - 1, left)
         if fault:
             return row, fault
+        if lifted:  # nobody has seen it yet
+            game.counts[engine.chance_row(game), game.hand & RANK_BITS] += 1
+            game.reshuffles |= game.phase == LIFTED_RESTOCK
     return 0, _POSSIBLE
 
 
@@ -223,7 +230,7 @@ def _read_finishers(game: State) -> int:
                     return _WINNER
                 engine.finish(game, seat)
     if game.phase == OVER:
-        return _POSSIBLE if game.champions else _WINNER
+        return _POSSIBLE if game.champions or game.last_turn else _WINNER
     return _POSSIBLE if game.last_turn or game.seat == winner or _round_is_played(game) else _WINNER
 
 
@@ -233,11 +240,14 @@ def _round_is_played(game: State) -> bool:
 
 
 @subroutine
-def _check_phase(game: State) -> int:
+def _check_phase(game: State, before_cards: bool) -> int:
     phase, seat, holds = game.phase, game.seat, game.hand != NO_CARD
     if phase == OVER:
         # Out of turns, or lost by an illegal move: the observation does not say which.
-        game.truncated = game.winner == NOBODY
+        cut_short = (
+            game.last_turn and game.reveal == NO_REVEAL and engine.seat_after(game, seat) != game.winner
+        )
+        game.truncated = not game.champions or holds or cut_short
         return _POSSIBLE
     if holds != (phase in (WILD, PLACE, DISCARD)):
         return _PHASE
@@ -251,9 +261,10 @@ def _check_phase(game: State) -> int:
         fits = game.flip_opening and game.seats[seat, STANDING] == PLAYING and not game.seats[seat, FLIP_DUE]
     elif phase == REVEAL:
         fits = _reveal_has_reached(game, seat) and game.seats[seat, STANDING] != FINISHED
+    elif phase == STARTER:
+        fits = before_cards and game.starter and seat == game.first and game.stock_at < game.n_cards
     else:
-        # Other chance phases last only an instant within a move, so no player observes them.
-        fits = not is_chance(phase)
+        fits = not is_chance(phase) or (before_cards and not game.seats[seat, FLIP_DUE])
     return _POSSIBLE if fits else _PHASE
 
 
@@ -267,13 +278,24 @@ def _check_flips(game: State) -> int:
             untouched = game.face_down[seat] == (1 << game.seats[seat, SIZE]) - 1
             if not game.flip_opening or not (untouched or _reveal_has_reached(game, seat)):
                 return _FLIPS
-            next_to_move = game.seat if game.phase == FLIP else engine.seat_after(game, game.seat)
+            next_to_move = game.seat if game.phase in (FLIP, STARTER) else engine.seat_after(game, game.seat)
             if not waiting and seat != next_to_move and not _round_is_played(game):
                 return _FLIPS
             waiting = True
         elif waiting:
             return _FLIPS
     return _POSSIBLE
+
+
+@subroutine
+def _lift_a_card(game: State) -> int:
+    """Move any one of the cards that may be about to be seen from their counts to the hand."""
+    for rank in range(N_RANKS):
+        if game.counts[engine.chance_row(game), rank]:
+            game.counts[engine.chance_row(game), rank] -= 1
+            game.hand = rank
+            return _POSSIBLE
+    return _STOCK
 
 
 @inlined

@@ -1,25 +1,29 @@
-"""Judging games by a value function: states, actions, and the luck of a card.
+"""Evaluating games by a value function: values, action values, regret, and the luck of a card.
 
 A card's luck is how much better it was than the average card. It averages to zero whatever the values are,
 so it is a control variate: taking it off a result biases nothing.
 """
 
+from abc import ABC, abstractmethod
 from typing import Protocol
 
 import numpy as np
 
-from trash_env.core.branches import NO_BRANCH, Branches, at_stops, branches
 from trash_env.core.games import final_scores, have_results, movers, turns_played
 from trash_env.core.observation import observe_movers
 from trash_env.core.seats import rotate_seats
 from trash_env.core.state import States
+from trash_env.core.tree import NO_CHILD, Children, at_nodes, children
 from trash_env.errors import InputError
-from trash_env.indexes import N_ACTIONS
-from trash_env.support.arrays import Doubles, Int8s, Ints
+from trash_env.indexes import N_ACTIONS, TAKE
+from trash_env.support.arrays import Bools, Doubles, Int8s, Ints
+
+TIE = 1e-12
+"""Values that are closer than this differ by rounding alone."""
 
 
 class ValueFunction(Protocol):
-    """Judges the stops of `trash_env.core.branches`: decisions, and the moments before a card is seen."""
+    """Evaluates the nodes of `trash_env.core.tree`: decisions, and the moments before a card is seen."""
 
     @property
     def description(self) -> str:
@@ -32,61 +36,103 @@ class ValueFunction(Protocol):
         """
 
 
-def outlooks(
-    observations: Int8s, seats: Int8s | Ints, turns: Ints, values: ValueFunction, players: int
-) -> Doubles:
-    """Rows by seats, from seat 0: the chance of winning, or minus a lone player's turns in the whole game."""
-    if not len(observations):
-        return np.empty((0, players))
-    judged = np.asarray(values.values(observations), np.float64)
-    if judged.shape != (len(observations), players) or not np.isfinite(judged).all():
-        raise InputError(f"The values must be finite numbers of shape {(len(observations), players)}.")
-    if players == 1:
-        return judged - turns[:, None]
-    return rotate_seats(judged, -seats)
+class SolvedValues(ABC):
+    """A value function that is exact in most rows. It estimates the others, and that takes far longer."""
+
+    @abstractmethod
+    def is_exact(self, observations: Int8s) -> Bools:
+        """Where the value and every action value is exact."""
+
+    @abstractmethod
+    def action_values(self, observations: Int8s) -> Doubles:
+        """Rows of decisions by actions: the mover's value after each one, and NaN where it is illegal."""
+
+    @abstractmethod
+    def control_variate(self) -> ValueFunction:
+        """Quick values that are only fit for taking luck off a result."""
 
 
-def branch_outlooks(ahead: Branches, values: ValueFunction, players: int) -> Doubles:
-    """`outlooks` for each row of `ahead`, with the real result where it is known."""
+def control_variate(values: ValueFunction) -> ValueFunction:
+    return values.control_variate() if isinstance(values, SolvedValues) else values
+
+
+def regret(action_values: Doubles, actions: Ints) -> Doubles:
+    """For each row, the best action's value less the chosen one's. NaN where that is illegal."""
+    lost = np.fmax.reduce(action_values, axis=1) - action_values[np.arange(len(actions)), actions]
+    return np.where(lost <= TIE, 0.0, lost)
+
+
+def best_actions(action_values: Doubles) -> Ints:
+    """For each row, an action without regret: the one that a player would expect, if there are several."""
+    level = np.fmax.reduce(action_values, axis=1, keepdims=True) - action_values <= TIE
+    return np.where(level[:, TAKE], TAKE, level.argmax(axis=1))
+
+
+def state_values(states: States, values: ValueFunction, players: int) -> Doubles:
+    """Games in any phase by seats: the chance of winning, or minus a lone player's turns in the whole game.
+
+    Where the result is known, it is the value.
+    """
+    return node_values(at_nodes(states), values, players)
+
+
+def node_values(nodes: States, values: ValueFunction, players: int) -> Doubles:
+    """`state_values` for games that are at a node, or over."""
+    found, going = final_scores(nodes), ~have_results(nodes)
+    observations = observe_movers(nodes, players)[0][going]
+    found[going] = _by_seat(observations, movers(nodes)[going], turns_played(nodes)[going], values, players)
+    return found
+
+
+def child_values(ahead: Children, values: ValueFunction, players: int) -> Doubles:
+    """`state_values` for each row of `ahead`."""
     found = -ahead.turns[:, None].astype(np.float64) if players == 1 else ahead.shares.copy()
     going = np.flatnonzero(~ahead.has_result) if ahead.has_result.any() else slice(None)
-    found[going] = outlooks(
+    found[going] = _by_seat(
         ahead.observations[going], ahead.seats[going], ahead.turns[going], values, players
     )
     return found
 
 
-def state_values(states: States, values: ValueFunction, players: int) -> Doubles:
-    """`outlooks` for games in any phase, with the real result where it is known."""
-    return stop_values(at_stops(states), values, players)
-
-
-def stop_values(stops: States, values: ValueFunction, players: int) -> Doubles:
-    """`state_values` for games that are at a stop, or over."""
-    found, going = final_scores(stops), ~have_results(stops)
-    observations = observe_movers(stops, players)[0][going]
-    found[going] = outlooks(observations, movers(stops)[going], turns_played(stops)[going], values, players)
-    return found
-
-
 def action_values_of(states: States, values: ValueFunction, players: int) -> Doubles:
-    """Games by actions, at decisions: the mover's outlook after each action, and NaN where it is illegal."""
-    ahead = branches(states, players)
-    rows = ahead.rows[:, :N_ACTIONS]
-    return np.where(
-        rows == NO_BRANCH, np.nan, branch_outlooks(ahead, values, players)[rows, movers(states)[:, None]]
-    )
+    """Games by actions, at decisions: the mover's value after each action, and NaN where it is illegal."""
+    if isinstance(values, SolvedValues):
+        # Estimates that are made together can be compared. Those of each child on its own differ by noise.
+        found = values.action_values(observe_movers(states, players)[0])
+        return found - turns_played(states)[:, None] if players == 1 else found
+    ahead = children(states, players)
+    rows, after = ahead.rows[:, :N_ACTIONS], child_values(ahead, values, players)
+    return np.where(rows == NO_CHILD, np.nan, after[rows, movers(states)[:, None]])
+
+
+def are_exact(states: States, values: ValueFunction, players: int) -> Bools:
+    """Which games, in any phase, have exact values and action values."""
+    if not isinstance(values, SolvedValues):
+        return np.zeros(len(states), np.bool_)
+    nodes = at_nodes(states)
+    return have_results(nodes) | values.is_exact(observe_movers(nodes, players)[0])
 
 
 def card_luck(states: States, values: ValueFunction, players: int) -> Doubles:
     """Games by seats: the luck of the card that is about to be seen."""
-    ahead = branches(states, players)
-    after = branch_outlooks(ahead, values, players)
+    ahead = children(states, players)
+    after = child_values(ahead, values, players)
     return after[ahead.rows[np.arange(len(states)), ahead.coming]] - average_over_cards(ahead, after)
 
 
-def average_over_cards(ahead: Branches, after: Doubles) -> Doubles:
-    """Games by seats, from the `branch_outlooks` of games that are about to see a card."""
+def average_over_cards(ahead: Children, after: Doubles) -> Doubles:
+    """Games by seats, from the `child_values` of games that are about to see a card."""
     # A rank that cannot come has no row; it reads the last one, with a chance of zero.
     average: Doubles = np.einsum("gr,grs->gs", ahead.chances, after.take(ahead.rows, axis=0))
     return average
+
+
+def _by_seat(
+    observations: Int8s, seats: Int8s | Ints, turns: Ints, values: ValueFunction, players: int
+) -> Doubles:
+    if not len(observations):
+        return np.empty((0, players))
+    found = np.asarray(values.values(observations), np.float64)
+    if found.shape != (len(observations), players) or not np.isfinite(found).all():
+        raise InputError(f"The values must be finite numbers of shape {(len(observations), players)}.")
+    return found - turns[:, None] if players == 1 else rotate_seats(found, -seats)

@@ -9,15 +9,16 @@ from numpy.typing import ArrayLike, NDArray
 from trash_env.core import engine
 from trash_env.core.actions import checked_actions, refuse_illegal
 from trash_env.core.dealing import start_games
+from trash_env.core.games import phases
 from trash_env.core.observation import empty_decisions, write_mask, write_observation
 from trash_env.core.seeds import LEARNER_SEAT, below, derive
 from trash_env.core.state import NOBODY, State, States, new_states
 from trash_env.errors import InputError
 from trash_env.indexes import DRAW, N_ACTIONS, OVER
-from trash_env.opponents.rewards import play_with_luck, regrets
-from trash_env.opponents.seating import CALLER, MAX_POLICIES, NO_ACTION, play_policies
+from trash_env.opponents.rewards import play_with_luck, regret_penalties
+from trash_env.opponents.seating import CALLER, MAX_POLICIES, NO_ACTION, decisions_in, play_policies
 from trash_env.opponents.task import Task
-from trash_env.policy import Policy
+from trash_env.policy import Policy, ask
 from trash_env.support.arrays import Bools, Doubles, Floats, Int8s, Ints, Seeds
 from trash_env.support.jit import inlined, kernel
 
@@ -46,6 +47,8 @@ class Learners:
         count = len(self.states)
         self.opponents = list(opponents)
         """New games draw from these, apart from the last `_leaving`, who only finish their games."""
+        self.fixed_seats = np.full(count, task.seat, np.int8)
+        """NOBODY where each episode draws the learner's seat."""
         self.seats = np.zeros(count, np.int8)
         self.ended = np.zeros(count, np.bool_)
         """Where the last outcome was the end of an episode."""
@@ -79,17 +82,20 @@ class Learners:
         self._deal(new, None if seeds is None else seeds[new], options)
         return self._play_on(np.full(len(new), NO_ACTION), new, moved=np.zeros_like(new))
 
-    def step(self, actions: ArrayLike) -> Outcome:
-        """Play the learners' actions and the replies. A game whose episode has ended restarts instead."""
+    def step(self, actions: ArrayLike, *, restart: bool = True) -> Outcome:
+        """Play the learners' actions and the replies. A game whose episode has ended restarts instead.
+
+        Without `restart` such a game stays as it is, and offers the draw.
+        """
         if not self.dealt:
             raise InputError("No game is running. Call reset() first.")
-        task, new = self.task, self.ended.copy()
+        task, new = self.task, self.ended & restart
         chosen = checked_actions(actions, len(new), ignored=new)
         if not task.loses_on_illegal:
             refuse_illegal(chosen, np.where(new, -1, self._legal))
         regret = None
         if task.values is not None and task.reward == "regret":
-            regret = regrets(
+            regret = regret_penalties(
                 self.states, np.where(new, 1 << chosen, self._legal), chosen, task.values, self.rules.players
             )
         if task.mixed_layouts:
@@ -99,6 +105,13 @@ class Learners:
         )
         outcome = self._play_on(playable, new, moved=~new)
         return outcome if regret is None else outcome._replace(rewards=(0.0 - regret).astype(np.float32))
+
+    def ask(self, policy: Policy) -> Ints:
+        """A policy's action in each of the learners' seats, and the draw where the game is over."""
+        actions, games = np.full(len(self.states), DRAW), np.flatnonzero(phases(self.states) != OVER)
+        if len(games):
+            actions[games] = ask(policy, *decisions_in(self.states, games, self.rules.players), "the player")
+        return actions
 
     def restart_ended(self) -> Outcome:
         """Restart the games whose episodes have ended, without a move in the others."""
@@ -126,7 +139,8 @@ class Learners:
     def _play_on(self, actions: Ints, new: Bools, moved: Bools) -> Outcome:
         """Seat the `new` games, play `actions` and the replies, and pay the learners who have `moved`."""
         task, count, luck = self.task, len(self.states), None
-        _seat(self.states, new, task.seat, len(self.opponents) - self._leaving, self.seats, self._seating)
+        drawn_from = len(self.opponents) - self._leaving
+        _seat(self.states, new, self.fixed_seats, drawn_from, self.seats, self._seating)
         # If an opponent raises, its games stay on its move, and only a reset may follow.
         self.dealt = False
         if task.values is not None and task.reward == "luck_free":
@@ -202,11 +216,11 @@ def _drawn(game: State, label: int, count: int) -> int:
 
 
 @kernel
-def _seat(states: States, new: Bools, fixed_seat: int, opponents: int, seats: Int8s, seating: Int8s) -> None:
+def _seat(states: States, new: Bools, fixed: Int8s, opponents: int, seats: Int8s, seating: Int8s) -> None:
     for index in range(len(states)):
         if new[index]:
             game = states[index]
-            seats[index] = _drawn(game, 0, game.players) if fixed_seat == NOBODY else fixed_seat
+            seats[index] = _drawn(game, 0, game.players) if fixed[index] == NOBODY else fixed[index]
             for seat in range(game.players):
                 seating[index, seat] = CALLER if seat == seats[index] else _drawn(game, 1 + seat, opponents)
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from trash_env.core.branches import step_to_stop
 from trash_env.core.games import movers, phases
 from trash_env.core.state import States, is_chance, is_decision
-from trash_env.core.values import ValueFunction, action_values_of, card_luck
+from trash_env.core.tree import step_to_node
+from trash_env.core.values import ValueFunction, action_values_of, card_luck, control_variate, regret
 from trash_env.indexes import OVER
 from trash_env.opponents.seating import CALLER, NO_ACTION, decisions_in, who_skips
 from trash_env.policy import Policy, ask
@@ -17,20 +17,20 @@ POINTS = 100.0
 """In a sure win."""
 
 
-def regrets(states: States, legal_bits: Ints, actions: Ints, values: ValueFunction, players: int) -> Doubles:
-    """What each mover's action gives away against the best one: in points, or in a lone player's turns.
+def regret_penalties(
+    states: States, legal_bits: Ints, actions: Ints, values: ValueFunction, players: int
+) -> Doubles:
+    """The regret of each mover's action: in points, or in a lone player's turns.
 
-    An illegal action gives away the whole chance of winning, or `max_turns`.
+    That of an illegal action is the whole chance of winning, or `max_turns`.
     """
     found = np.zeros(len(states))
     games = np.flatnonzero(is_decision(phases(states)) & (legal_bits != 1 << actions))
     if len(games):
-        worth = action_values_of(states.take(games), values, players)
-        best, chosen = np.nanmax(worth, axis=1), worth[np.arange(len(games)), actions[games]]
-        if players == 1:
-            found[games] = np.where(np.isnan(chosen), states["max_turns"][games], best - chosen)
-        else:
-            found[games] = POINTS * (best - np.nan_to_num(chosen))
+        action_values = action_values_of(states.take(games), values, players)
+        lost = regret(action_values, actions[games])
+        forfeit = states["max_turns"][games] if players == 1 else np.fmax.reduce(action_values, axis=1)
+        found[games] = np.where(np.isnan(lost), forfeit, lost) * (1 if players == 1 else POINTS)
     return found
 
 
@@ -66,7 +66,7 @@ def play_with_luck(
         whose_cards.append(games[cards])
         moving = cards | (actions != NO_ACTION)
         games, going = games[moving], going[moving]
-        step_to_stop(going, actions[moving], False)
+        step_to_node(going, actions[moving], False)
         states[games] = going
         games = games[phases(going) != OVER]
         actions = np.full(len(games), NO_ACTION)
@@ -74,5 +74,6 @@ def play_with_luck(
         return np.zeros(len(states))
     # All cards at once, since a call of the value function costs far more than a row.
     owners = np.concatenate(whose_cards)
-    luck = card_luck(np.concatenate(before_cards), values, players)[seating[owners] == CALLER]
-    return np.bincount(owners, luck, len(states)) * (players / (players - 1) if players > 1 else 1)
+    luck = card_luck(np.concatenate(before_cards), control_variate(values), players)
+    totals = np.bincount(owners, luck[seating[owners] == CALLER], len(states))
+    return totals * (players / (players - 1) if players > 1 else 1)

@@ -7,17 +7,18 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from trash_agents.evaluation import plan
+from trash_agents.evaluation.accumulator import Accumulator
+from trash_agents.evaluation.lineups import name_of, policies_of, rules_seating
 from trash_agents.evaluation.plan import DEFAULT_MATCHES, MAX_MATCHES, Run, Stage, default_luck_free_matches
-from trash_agents.evaluation.records import is_record
 from trash_agents.evaluation.results import Evaluation
-from trash_agents.evaluation.rotation import Judge, Played, Rotation
-from trash_agents.evaluation.seats import name_of, policies_of, rules_seating
-from trash_agents.evaluation.sheet import Sheet
+from trash_agents.evaluation.review import is_record
+from trash_agents.evaluation.rotation import Analysis, Played, Rotation
 from trash_agents.players.loading import Player
 from trash_agents.solver import ExactValues, is_solved
 from trash_agents.values import Values, value_function
 from trash_env.core.seeds import checked_seed
 from trash_env.core.state import DEFAULT_MAX_TURNS
+from trash_env.core.values import control_variate
 from trash_env.errors import InputError
 from trash_env.policy import is_built_in
 from trash_env.rules import Rules, RulesLike
@@ -32,7 +33,7 @@ def evaluate(
     seed: int | None = None,
     *,
     precision: float | None = None,
-    threads: int = 1,
+    threads: int = 0,
     luck_free: bool = True,
     luck_free_matches: int | None = None,
     values: Values | None = None,
@@ -48,14 +49,14 @@ def evaluate(
 
     Args:
         players: One for each seat: a name, a path, a model, or an object with `act`.
-        rules: By default those of the first policy file, or classic. They get a seat for each player, unless
-            they state a number.
+        rules: By default those of the first player that knows its own, or classic. They get a seat for
+            each player, unless they state a number.
         matches: How many to play, rounded up to whole rotations; 10,000 by default. With `precision`, the
             most to play; no limit by default.
         seed: Fixes the deals and the bots' choices.
         precision: Play until every best estimate is within this at 95%: a share of the wins, so that 0.001
             is ± 0.1 points, or a lone player's turns.
-        threads: 0 uses every core. The results are the same for any number.
+        threads: By default every core. The results are the same for any number.
         luck_free: False only counts wins.
         luck_free_matches: How many of the matches are measured for luck, and marked; by default as many as
             take some seconds.
@@ -82,29 +83,35 @@ def evaluate(
     names = names or [name_of(each) for each in players]
     rotation = Rotation(rules, policies_of(players, rules, seed), names, seed, max_turns)
     independent = all(map(is_built_in, rotation.policies))
-    # A player of the user's own may be slow, so where all its matches are judged, each must tell all it can.
+    # A user's player may be slow, so where all its matches are analysed, each must tell all it can.
     scarce = not independent and stage.first_raw == stage.stop
-    judge = _judge(rules, values, marks, scarce) if luck_free else None
-    if not independent or (judge and judge.values is values):
+    function = value_function(rules, values) if luck_free else None
+    analysis = None
+    if function is not None:
+        solved = ExactValues(rules) if marks and seats == 2 and is_solved(rules) else None
+        analysis = Analysis(control_variate(function), solved, plan.may_sample(rules, values) and not scarce)
+    if not independent or (luck_free and function is values):
         threads = 1
 
-    sheets = [Sheet(player, name, rules, max_turns) for player, name in enumerate(names)]
-    cost, deals, judged, truncated = plan.judging_cost(rules, bool(judge and judge.samples)), 0, 0, 0
+    accumulators = [Accumulator(player, name, rules, max_turns) for player, name in enumerate(names)]
+    cost, deals, analysed, truncated = plan.analysis_cost(rules, bool(analysis and analysis.samples)), 0, 0, 0
+    estimates = 0
     work = stage.stop + stage.first_raw * (cost - 1)
     while True:
         jobs = plan.jobs_of(stage, seats, independent)
-        for played in _in_order(lambda runs: rotation.play(runs, judge), jobs, threads):
-            deals, judged = deals + len(played.scores), judged + int(played.judged.sum())
+        for played in _in_order(lambda runs: rotation.play(runs, analysis), jobs, threads):
+            deals, analysed = deals + len(played.scores), analysed + int(played.analysed.sum())
             truncated += played.truncated
-            for sheet in sheets:
-                sheet.add(played)
+            estimates += played.marker.estimates if played.marker else 0
+            for each in accumulators:
+                each.add(played)
             if progress and precision is None:
-                progress((deals + judged * (cost - 1)) / work)
+                progress((deals + analysed * (cost - 1)) / work)
             elif progress and precision is not None:
-                margin = max(sheet.result().best_estimate.margin for sheet in sheets)
+                margin = max(each.result().best_estimate.margin for each in accumulators)
                 progress(min(max((precision / margin) ** 2, deals / most_deals), 1.0))
-        results = tuple(sheet.result() for sheet in sheets)
-        # A player that may change is judged throughout, or the two scores would speak of different players.
+        results = tuple(each.result() for each in accumulators)
+        # A player that may change is analysed throughout, or the two scores would speak of different players.
         following = precision and plan.next_stage(stage, results, precision, most_deals, cost * independent)
         if not following:
             break
@@ -116,19 +123,14 @@ def evaluate(
         seed=seed,
         matches=deals * seats,
         truncated=truncated,
-        luck_free_matches=judged * seats,
-        values=getattr(judge.values, "description", "the values given") if judge else None,
+        luck_free_matches=analysed * seats,
+        values=getattr(function, "description", "the values given") if luck_free else None,
         players=results,
         steady_opponent=next((bot for bot in ("greedy", "counter") if bot in bots), None),
         precision=precision,
         same_as=tuple(rotation.same_as),
+        estimated_choices=estimates,
     )
-
-
-def _judge(rules: Rules, values: Values | None, marks: bool, matches_are_scarce: bool) -> Judge:
-    exact = ExactValues(rules) if marks and rules.players == 2 and is_solved(rules) else None
-    samples = plan.may_sample(rules, values) and not matches_are_scarce
-    return Judge(value_function(rules, values), exact, samples)
 
 
 def _first_stage(
@@ -148,8 +150,8 @@ def _first_stage(
                 "A precision decides how many matches are luck-free, so leave out one of the two."
             )
         return plan.first_stage(deals, luck_free), deals
-    judged = min(deals, deals_for(luck_free_matches, "luck_free_matches")) if luck_free else 0
-    return Stage(0, judged, deals), deals
+    analysed = min(deals, deals_for(luck_free_matches, "luck_free_matches")) if luck_free else 0
+    return Stage(0, analysed, deals), deals
 
 
 def _in_order(

@@ -1,11 +1,11 @@
-"""The benchmark: fixed tasks and deals, scored in points given away against exact values."""
+"""The benchmark: fixed tasks and deals, scored by regret under the solver's values."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from trash_agents.evaluation.regret import GivenAway, given_away
-from trash_agents.evaluation.seats import name_of
+from trash_agents.evaluation.lineups import name_of
+from trash_agents.evaluation.regret import GivenAway, mean_regret
 from trash_agents.players.loading import Player, load, rules_of
 from trash_env.errors import InputError
 from trash_env.rules import make_rules
@@ -23,13 +23,18 @@ class Benchmark:
 
     player: str
     scores: dict[str, GivenAway]
-    """By task: the `points` given away in a match, and their 95% interval `ci95`. Zero is perfect."""
+    """By task: the `points` given away in a match, and their 95% interval `ci95`. The `solver` bot has 0."""
     version: int = BENCHMARK.version
     """Scores can be compared within one version."""
 
     def to_json(self) -> dict[str, Any]:
         tasks = [
-            {"task": task, "given_away": score.points, "ci95": list(score.ci95)}
+            {
+                "task": task,
+                "given_away": score.points,
+                "ci95": list(score.ci95),
+                "rules": make_rules(task).model_dump(mode="json"),
+            }
             for task, score in self.scores.items()
         ]
         fixed = {"opponent": OPPONENT, "matches": MATCHES, "seed": SEED, "unit": "points a match"}
@@ -67,7 +72,7 @@ def benchmark(
             progress((len(scores) + done) / len(chosen))
 
     for task, policy in policies.items():
-        scores[task] = given_away(policy, OPPONENT, make_rules(task), MATCHES, SEED, report)
+        scores[task] = mean_regret(policy, OPPONENT, make_rules(task), MATCHES, SEED, report)
     return Benchmark(name_of(player), scores)
 
 

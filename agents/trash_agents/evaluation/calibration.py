@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from trash_agents.evaluation import evaluate
+from trash_agents.evaluation.results import Score
 from trash_agents.players.loading import load, rules_of
 from trash_agents.solver import counter_against_overlooker, is_solved
 from trash_env.errors import InputError
@@ -21,11 +22,11 @@ from trash_env.support.settings import canonical
 MAX_LEVELS, MAX_NAME = 20, 100
 
 _EXACT_ENOUGH = 1e-6
-# Matches for the rough curve, and for each level: standard errors of at most 0.7 and 0.2 points.
-_ROUGH_MATCHES, _MATCHES = 5_000, 60_000
-_KNOTS = np.linspace(0, 1, 5)
-# A rough share is within this of the truth, and over such a gap the rough curve's slope can be trusted.
-_NEAR = 0.02
+# The 95% margin of one measurement, where luck can be taken out exactly and where it cannot.
+_MARGIN_IF_SOLVED, _MARGIN = 0.001, 0.003
+# The rough curve has margins this many times as wide.
+_ROUGH, _KNOTS = 5, np.linspace(0, 1, 5)
+_MOST_STEPS, _TRIAL_MATCHES = 5, 2000
 
 
 def calibrate(
@@ -38,9 +39,8 @@ def calibrate(
 ) -> float:
     """The `overlooks` for `load` at which `counter` wins a share of games against the player.
 
-    The solver gives it where the rules are solved and the player plays as the solver assumes: `hard` and
-    `solver`, to a few hundredths of a point, and with unlocked wilds `greedy` and `counter`, exactly.
-    Otherwise it is found by playing, to within half a point.
+    The share is then within 0.2 points of `wins` where the rules are solved, and else within half a point.
+    It is found by playing, unless trial matches show that the solver's model of a player fits this one.
 
     Args:
         rules: By default those of the player, or classic. The player fills every seat but `counter`'s.
@@ -88,11 +88,10 @@ def _checked_share(wins: object, what: str) -> float:
 def _finder(rules: Rules, player: Policy | PathLike, seed: int) -> Callable[[float], float]:
     if rules.players == 1:
         raise InputError("A lone player has no opponent to calibrate. Set players to 2 or more.")
-    wilds_take_skill = rules.locked_wilds and rules.wild_ranks
-    steady = ("hard", "solver") if wilds_take_skill else ("hard", "solver", "greedy", "counter")
-    if is_solved(rules) and isinstance(player, str) and canonical(player) in steady:
+    simulation = _Simulation(rules, load(player, rules, seed), seed)
+    if is_solved(rules) and simulation.plays_steadily():
         return functools.partial(_solve_for, rules)
-    return _Simulation(rules, load(player, rules, seed), seed).find
+    return simulation.find
 
 
 def _require_within(rules: Rules, wins: float, least: float, most: float) -> None:
@@ -105,12 +104,12 @@ def _require_within(rules: Rules, wins: float, least: float, most: float) -> Non
         )
 
 
-_exact_share = functools.lru_cache(maxsize=256)(counter_against_overlooker)
+_modelled_share = functools.lru_cache(maxsize=256)(counter_against_overlooker)
 
 
 def _solve_for(rules: Rules, wins: float) -> float:
     """The share is smooth and rises with the chance, so interpolate the inverse through all points so far."""
-    shares = {chance: _exact_share(rules, chance) for chance in (0.0, 1.0)}
+    shares = {chance: _modelled_share(rules, chance) for chance in (0.0, 1.0)}
     _require_within(rules, wins, shares[0.0], shares[1.0])
     if not shares[0.0] < wins < shares[1.0]:
         return float(wins > shares[0.0])
@@ -123,35 +122,45 @@ def _solve_for(rules: Rules, wins: float) -> float:
             for chance, share in shares.items()
         )
         guess = guess if low < guess < high else (low + high) / 2
-        shares[guess] = _exact_share(rules, guess)
+        shares[guess] = _modelled_share(rules, guess)
         if abs(shares[guess] - wins) < _EXACT_ENOUGH or high - low < _EXACT_ENOUGH:
             return guess
 
 
 class _Simulation:
-    """A rough curve of the share, and from it Newton steps on many matches.
-
-    Luck is left in: much of the variance is the overlooking itself, and more matches buy precision for less.
-    """
+    """A rough curve of the share, and from it Newton steps on many matches."""
 
     def __init__(self, rules: Rules, player: Policy, seed: int) -> None:
         self._rules, self._player, self._seed = rules, player, seed
-        self._share = functools.cache(self._play)
+        self._margin = _MARGIN_IF_SOLVED if is_solved(rules) else _MARGIN
+        self._share = functools.cache(lambda chance, margin: self._play(chance, precision=margin).mean)
+
+    def plays_steadily(self) -> bool:
+        """Whether counter does as well against the player as against steady play, which the solver models."""
+        found = self._play(0.0, matches=_TRIAL_MATCHES, luck_free_matches=_TRIAL_MATCHES)
+        return abs(found.mean - _modelled_share(self._rules, 0.0)) + found.margin < self._margin
 
     def find(self, wins: float) -> float:
-        rough = np.array([self._share(knot, _ROUGH_MATCHES) for knot in _KNOTS])
-        if not rough[0] + _NEAR < wins < rough[-1] - _NEAR:
-            rough[0], rough[-1] = (self._share(knot, _MATCHES) for knot in _KNOTS[[0, -1]])
-            _require_within(self._rules, wins, rough[0], rough[-1])
+        rough = np.array([self._share(float(knot), _ROUGH * self._margin) for knot in _KNOTS])
+        for end, inward in ((0, 1), (-1, -1)):
+            if inward * (wins - rough[end]) < 2 * _ROUGH * self._margin:
+                rough[end] = self._share(float(_KNOTS[end]), self._margin)
+        if not rough[0] <= wins <= rough[-1]:
+            _require_within(self._rules, wins, *(self._share(end, self._margin) for end in (0.0, 1.0)))
         curve, aim = np.maximum.accumulate(rough), wins
-        for _ in range(3):
-            gap = wins - self._share(float(np.interp(aim, curve, _KNOTS)), _MATCHES)
-            aim += gap
-            if abs(gap) < _NEAR / 2:
+        for _ in range(_MOST_STEPS):
+            miss = wins - self._share(float(np.interp(aim, curve, _KNOTS)), self._margin)
+            aim += miss
+            # Over so short a step the rough curve's slope can be trusted.
+            if abs(miss) < 2 * self._margin:
                 break
         return float(np.interp(aim, curve, _KNOTS))
 
-    def _play(self, chance: float, matches: int) -> float:
+    def _play(self, chance: float, **amount: Any) -> Score:
         rival = load(self._player, self._rules, self._seed, overlooks=chance)
         players: list[Policy | str] = ["counter", *[rival] * (self._rules.players - 1)]
-        return evaluate(players, self._rules, matches, self._seed, luck_free=False).players[0].win_rate
+        # A network's values take out too little luck for their time: much of it is the overlooking itself.
+        found = evaluate(
+            players, self._rules, seed=self._seed, luck_free=is_solved(self._rules), marks=False, **amount
+        )
+        return found.players[0].best_estimate

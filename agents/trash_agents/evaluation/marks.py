@@ -1,17 +1,19 @@
-"""Marking decisions against the exact values."""
+"""Marking decisions by the solver's values."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from trash_agents.solver import TIE, ExactValues, stock_has_run_out
+from trash_agents.solver import ExactValues
 from trash_env.core.actions import ACTION_NAMES
+from trash_env.core.games import movers
 from trash_env.core.observation import observe_movers
 from trash_env.core.state import States
+from trash_env.core.values import best_actions, regret
 from trash_env.indexes import FIRST_SLOT
 from trash_env.render.text import table_text
-from trash_env.support.arrays import Doubles, Ints
+from trash_env.support.arrays import Int8s, Ints
 from trash_env.view import View, view_of
 
 KINDS = ("leaving a usable discard", "taking a usable discard", "placing a wild")
@@ -21,12 +23,16 @@ KEPT_OF_A_KIND = 2
 
 @dataclass(frozen=True)
 class Mistake:
+    """A choice with regret, and the table before it."""
+
     kind: str
     cost: float
-    """The chance of winning the match that it gave away."""
+    """Its regret, as a chance of winning the match."""
     view: View
     played: int
     best: int
+    exact: bool = True
+    """False if the regret is an estimate, because the stock might have run out."""
 
     @property
     def table(self) -> str:
@@ -34,35 +40,35 @@ class Mistake:
 
     def to_json(self) -> dict[str, Any]:
         played, best = ACTION_NAMES[self.played], ACTION_NAMES[self.best]
-        return {"kind": self.kind, "cost": self.cost, "played": played, "best": best, "table": self.table}
+        move = {"kind": self.kind, "cost": self.cost, "exact": self.exact, "played": played, "best": best}
+        return move | {"table": self.table}
 
 
 class Marker:
-    """Collects what each player of some games gives away. Arrays are games by players by kinds."""
+    """Collects the regret of each player of some games. Arrays are games by players by kinds."""
 
-    def __init__(self, exact: ExactValues, games: int) -> None:
-        self._exact = exact
-        self.given_away = np.zeros((games, 2, len(KINDS)))
-        self.choices = np.zeros((games, 2, len(KINDS)), np.int64)
-        self.mistakes = np.zeros_like(self.choices)
+    def __init__(self, values: ExactValues, seating: Int8s) -> None:
+        self._values, self._seating = values, seating
+        self.regrets = np.zeros((*seating.shape, len(KINDS)))
+        self.choices, self.mistakes = np.zeros((2, *self.regrets.shape), np.int64)
+        self.estimates = 0
         self.costliest: list[list[Mistake]] = [[], []]
         self._to_beat = np.zeros((2, len(KINDS)))
 
-    def mark(self, states: States, games: Ints, players: Ints, actions: Ints) -> None:
-        """Mark the decision that is due in each of `games`, all of which offer a choice."""
-        seen, _ = observe_movers(states.take(games), 2)
-        worth = self._exact.action_values(seen)
-        costs: Doubles = worth.max(axis=1) - worth[np.arange(len(games)), actions]
-        costs[(costs < 10 * TIE) | stock_has_run_out(seen)] = 0
-        kinds = np.minimum(actions, FIRST_SLOT)
-        self.given_away[games, players, kinds] += costs
-        self.choices[games, players, kinds] += 1
-        self.mistakes[games, players, kinds] += costs > 0
-        for row in np.flatnonzero(costs > self._to_beat[players, kinds]):
+    def mark(self, states: States, games: Ints, actions: Ints) -> None:
+        """Mark the choice that was made in each of `states`."""
+        seen, _ = observe_movers(states, 2)
+        action_values, exact = self._values.action_values(seen), self._values.is_exact(seen)
+        regrets = regret(action_values, actions)
+        players, kinds = self._seating[games, movers(states)], np.minimum(actions, FIRST_SLOT)
+        for totals, part in ((self.regrets, regrets), (self.choices, 1), (self.mistakes, regrets > 0)):
+            np.add.at(totals, (games, players, kinds), part)
+        self.estimates += int((~exact).sum())
+        for row in np.flatnonzero(regrets > self._to_beat[players, kinds]):
             player, kind = players[row], kinds[row]
-            if costs[row] > self._to_beat[player, kind]:
-                view, best = view_of(states, games[row]), int(worth[row].argmax())
-                mistake = Mistake(KINDS[kind], float(costs[row]), view, int(actions[row]), best)
+            if regrets[row] > self._to_beat[player, kind]:
+                move = int(actions[row]), int(best_actions(action_values[row, None])[0]), bool(exact[row])
+                mistake = Mistake(KINDS[kind], float(regrets[row]), view_of(states, int(row)), *move)
                 self.costliest[player] = costliest([*self.costliest[player], mistake])
                 kept = [each.cost for each in self.costliest[player] if each.kind == mistake.kind]
                 self._to_beat[player, kind] = kept[-1] if len(kept) == KEPT_OF_A_KIND else 0
@@ -73,7 +79,7 @@ def costliest(mistakes: list[Mistake]) -> list[Mistake]:
     kept: list[Mistake] = []
     for mistake in sorted(mistakes, key=lambda each: -each.cost):
         worse = [each.cost for each in kept if each.kind == mistake.kind]
-        # An equal cost means the same position, but for the names of the ranks.
+        # An equal regret means the same position, but for the names of the ranks.
         if len(worse) < KEPT_OF_A_KIND and mistake.cost not in worse:
             kept.append(mistake)
     return kept

@@ -1,6 +1,6 @@
-"""How many deals to play, which of them to judge, and which are played together.
+"""How many deals to play, which of them to analyse, and which are played together.
 
-To judge a deal is to measure its luck and mark its moves. Nothing here reads a clock, so that runs repeat.
+To analyse a deal is to measure its luck and mark its moves. Nothing here reads a clock, so that runs repeat.
 """
 
 import math
@@ -9,8 +9,8 @@ import reprlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from trash_agents.evaluation.scores import PlayerResult, Score
-from trash_agents.evaluation.tally import BATCHES, Z
+from trash_agents.evaluation.intervals import BATCHES, Z
+from trash_agents.evaluation.results import PlayerResult, Score
 from trash_agents.network.shipped import hard_knows_the_round
 from trash_agents.solver import is_solved
 from trash_env.errors import InputError
@@ -20,7 +20,7 @@ DEFAULT_MATCHES = 10_000
 MAX_MATCHES = 10**10
 
 # Games at a time. Fixed, so that no result depends on the number of threads.
-_RAW_GAMES, _JUDGED_GAMES = 8192, 2048
+_RAW_GAMES, _ANALYSED_GAMES = 8192, 2048
 # Luck removal gets a few seconds by default: this many cards with exact values, and with a network this many
 # cards times seats, or more where only a sample of them is valued.
 _EXACT_CARDS, _NETWORK_CARDS, _SAMPLED_CARDS = 4_000_000, 6_000_000, 18_000_000
@@ -31,7 +31,7 @@ _FINEST = 1e-6
 
 
 class Stage(NamedTuple):
-    """Deals that are played without a look at the results. Those before `first_raw` are judged."""
+    """Deals that are played without a look at the results. Those before `first_raw` are analysed."""
 
     start: int
     first_raw: int
@@ -57,8 +57,8 @@ def default_luck_free_matches(rules: Rules, pairings: int = 1, values: object = 
     return int(float(f"{matches:.1g}"))
 
 
-def judging_cost(rules: Rules, samples: bool) -> int:
-    """About how many raw matches take as long as a judged one."""
+def analysis_cost(rules: Rules, samples: bool) -> int:
+    """About how many raw matches take as long as a analysed one."""
     return 20 if samples else 25 * rules.players
 
 
@@ -81,16 +81,16 @@ def checked_precision(precision: object, rules: Rules) -> float:
     return margin
 
 
-def first_stage(most_deals: int, judges: bool) -> Stage:
+def first_stage(most_deals: int, analyses: bool) -> Stage:
     """The first step towards a precision."""
     stop = min(_FIRST_DEALS, most_deals)
-    return Stage(0, stop * judges, stop)
+    return Stage(0, stop * analyses, stop)
 
 
 def next_stage(
     last: Stage, results: Sequence[PlayerResult], precision: float, most_deals: int, cost: float
 ) -> Stage | None:
-    """The next step towards a precision, or None at the end. A judged deal takes `cost` times a raw one.
+    """The next step towards a precision, or None at the end. A analysed deal takes `cost` times a raw one.
 
     The rule looks at the width of the intervals and never at where they lie, and not before their width is
     well known (Chow and Robbins's rule). So stopping favours no result, and the 95% holds.
@@ -98,16 +98,16 @@ def next_stage(
     widest = max(results, key=lambda player: player.best_estimate.margin)
     if widest.best_estimate.margin <= precision or last.stop == most_deals:
         return None
-    judges = last.first_raw == last.stop
-    if judges and widest.luck_free and cost:
-        judges = _pays_to_judge(widest, widest.luck_free, last.stop, precision, cost)
-    margin = widest.best_estimate.margin if judges else widest.margin
+    analyses = last.first_raw == last.stop
+    if analyses and widest.luck_free and cost:
+        analyses = _pays_to_analyse(widest, widest.luck_free, last.stop, precision, cost)
+    margin = widest.best_estimate.margin if analyses else widest.margin
     growth = min(max(_LEAST_GROWTH * min(margin / precision, _MOST_GROWTH) ** 2, _LEAST_GROWTH), _MOST_GROWTH)
     stop = min(math.ceil(last.stop * growth), most_deals)
-    return Stage(last.stop, stop if judges else last.stop, stop)
+    return Stage(last.stop, stop if analyses else last.stop, stop)
 
 
-def _pays_to_judge(raw: Score, luck_free: Score, deals: int, precision: float, cost: float) -> bool:
+def _pays_to_analyse(raw: Score, luck_free: Score, deals: int, precision: float, cost: float) -> bool:
     def deals_needed(score: Score) -> float:
         """By its spread, or by the guard for unseen differences, which shrinks as 1 / deals."""
         return max(score.variance * (Z / precision) ** 2, deals * score.margin / precision)
@@ -118,29 +118,30 @@ def _pays_to_judge(raw: Score, luck_free: Score, deals: int, precision: float, c
 class Run(NamedTuple):
     """Deals that are played side by side, and so share the players' calls."""
 
-    judged: range
+    analysed: range
     raw: range
     batch: int | None
-    """Which of the batches of `tally.py` they belong to; None where deals are independent."""
+    """Which of the batches of `intervals.py` they belong to; None where deals are independent."""
 
 
 def jobs_of(stage: Stage, seats: int, independent: bool) -> Iterator[list[Run]]:
-    """A job is some runs, played one after another and then judged together."""
-    judged, raw = range(stage.start, stage.first_raw), range(stage.first_raw, stage.stop)
-    most_judged, most_raw = _JUDGED_GAMES // seats, _RAW_GAMES // seats
+    """A job is some runs, played one after another and then analysed together."""
+    analysed, raw = range(stage.start, stage.first_raw), range(stage.first_raw, stage.stop)
+    most_analysed, most_raw = _ANALYSED_GAMES // seats, _RAW_GAMES // seats
     if independent:
         yield from (
-            [Run(judged[at : at + most_judged], range(0), None)] for at in range(0, len(judged), most_judged)
+            [Run(analysed[at : at + most_analysed], range(0), None)]
+            for at in range(0, len(analysed), most_analysed)
         )
         yield from ([Run(range(0), raw[at : at + most_raw], None)] for at in range(0, len(raw), most_raw))
         return
-    # Every run has its share of the judged deals, so that both scores speak of the same player if it changes.
-    runs_a_batch = math.ceil(max(len(judged) / most_judged, len(raw) / most_raw) / BATCHES)
+    # Every run has its share of the analysed deals, so both scores speak of the same player if it changes.
+    runs_a_batch = math.ceil(max(len(analysed) / most_analysed, len(raw) / most_raw) / BATCHES)
     runs, job = runs_a_batch * BATCHES, list[Run]()
     for number in range(runs):
-        run = Run(_share(judged, number, runs), _share(raw, number, runs), number // runs_a_batch)
-        job += [run] * bool(run.judged or run.raw)
-        full = sum(len(each.judged) / most_judged + len(each.raw) / most_raw for each in job) >= 1
+        run = Run(_share(analysed, number, runs), _share(raw, number, runs), number // runs_a_batch)
+        job += [run] * bool(run.analysed or run.raw)
+        full = sum(len(each.analysed) / most_analysed + len(each.raw) / most_raw for each in job) >= 1
         if job and (full or number == runs - 1):
             yield job
             job = []

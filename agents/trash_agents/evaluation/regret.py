@@ -1,32 +1,34 @@
-"""What a player's moves give away over whole games, by a value function. It measures no luck."""
+"""A player's regret over whole games, by a value function. It measures no luck."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from trash_agents.evaluation.tally import Interval, Tally
+from trash_agents.evaluation.intervals import Interval, RunningMoments
 from trash_agents.players.loading import load
-from trash_agents.solver import ExactValues
-from trash_env.core.dealing import start_games
-from trash_env.core.games import phases
+from trash_agents.solver import ExactValues, ceiling
 from trash_env.core.seeds import game_seeds
-from trash_env.core.state import new_states
 from trash_env.core.values import ValueFunction
-from trash_env.indexes import OVER
-from trash_env.opponents.rewards import POINTS, regrets
-from trash_env.opponents.seating import CALLER, NO_ACTION, decisions_in, play_policies
-from trash_env.policy import Policy, ask, is_built_in
+from trash_env.opponents.learners import Learners
+from trash_env.opponents.rewards import POINTS
+from trash_env.opponents.task import make_task
+from trash_env.policy import Policy, is_built_in
 from trash_env.rules import Rules
 from trash_env.support.arrays import Doubles
 
 BATCH = 1000
 _BATCHES_AT_ONCE = 3
-# The largest loss in one match from a fault too rare to have shown up: see `Tally.open_interval`.
+# The largest loss in one match from a fault too rare to have shown up: see `RunningMoments.open_interval`.
 _SURPRISE = POINTS / 4
+_CLOSENESS_MATCHES = 30_000
+# In points. Below this there is nothing to gain, and a share of it would mean nothing.
+_NO_GAIN = 1e-3
 
 
 class GivenAway(NamedTuple):
+    """A mean regret and its 95% interval."""
+
     points: float
     """In a match, on average."""
     ci95: Interval
@@ -37,7 +39,7 @@ class GivenAway(NamedTuple):
         return max(self.points - self.ci95[0], self.ci95[1] - self.points)
 
 
-def given_away(
+def mean_regret(
     player: Policy,
     opponent: str,
     rules: Rules,
@@ -45,37 +47,51 @@ def given_away(
     seed: int,
     progress: Callable[[float], None] = lambda _: None,
 ) -> GivenAway:
-    """By exact values, in a solved game for two. `matches` is a multiple of BATCH.
+    """By the solver's values, in a solved game for two. `matches` is a multiple of BATCH.
 
     A batch counts as one sample, so the interval also holds for a player that tosses one coin a call.
     """
-    values, rival, tally = ExactValues(rules), load(opponent, rules), Tally()
+    values, rival, moments = ExactValues(rules), load(opponent, rules), RunningMoments()
     # Our own players answer each game on its own, so several batches may share their calls.
     at_once = BATCH * (_BATCHES_AT_ONCE if is_built_in(player) else 1)
     for start in range(0, matches, at_once):
         games = range(start, min(start + at_once, matches))
         totals = regret_by_game(player, rival, rules, values, seed, games)
         for batch in totals.reshape(-1, BATCH):
-            tally.add(batch.mean(keepdims=True))
+            moments.add(batch.mean(keepdims=True))
         progress(games.stop / matches)
-    return GivenAway(tally.mean, tally.open_interval(_SURPRISE / BATCH, (0.0, max(POINTS, 2 * tally.mean))))
+    return GivenAway(
+        moments.mean, moments.open_interval(_SURPRISE / BATCH, (0.0, max(POINTS, 2 * moments.mean)))
+    )
 
 
 def regret_by_game(
     player: Policy, opponent: Policy, rules: Rules, values: ValueFunction, seed: int, games: range
 ) -> Doubles:
     """The player's total regret in each of these games of `seed`. It takes each seat in turn."""
-    states = new_states(len(games), rules)
-    start_games(states, rules, game_seeds(seed, len(games), games.start))
-    seats = np.array(games)[:, None] % rules.players
-    seating = np.where(np.arange(rules.players) == seats, CALLER, 0).astype(np.int8)
-    totals, actions = np.zeros(len(games)), np.full(len(games), NO_ACTION)
-    while True:
-        play_policies(states, seating, [opponent], ["the opponent"], actions, skip_forced=is_built_in(player))
-        waiting = np.flatnonzero(phases(states) != OVER)
-        if not len(waiting):
-            return totals
-        seen, masks, legal, noise = decisions_in(states, waiting, rules.players)
-        actions = np.full(len(games), NO_ACTION)
-        actions[waiting] = ask(player, seen, masks, legal, noise, "the player")
-        totals[waiting] += regrets(states.take(waiting), legal, actions[waiting], values, rules.players)
+    task = make_task(rules, reward="regret", values=values, skip_forced=is_built_in(player))
+    learners, totals = Learners(len(games), task, [opponent]), np.zeros(len(games))
+    learners.fixed_seats[:] = np.array(games) % rules.players
+    learners.reset(game_seeds(seed, len(games), games.start))
+    while not learners.ended.all():
+        totals -= learners.step(learners.ask(player), restart=False).rewards
+    return totals
+
+
+def closeness(player: Policy, name: str, rules: Rules, seed: int, progress: Callable[[float], None]) -> str:
+    """How close to perfect the player is in a solved game of two, in words, by the simplest good bot."""
+    bot = "counter" if rules.locked_wilds and rules.wild_ranks else "greedy"
+    lost = mean_regret(player, bot, rules, _CLOSENESS_MATCHES, seed, progress)
+    gain = POINTS * (ceiling(bot, rules) - 0.5)
+    measured = (
+        f"{name} gives away {lost.points:.4f} points of winning chance a match "
+        f"({lost.ci95[0]:.4f} to {lost.ci95[1]:.4f})"
+    )
+    if gain < _NO_GAIN:
+        return f"Even perfect play wins only 50.00% against {bot}. By the solver's values, {measured}."
+    perfect = f"Perfect play wins {50 + gain:.3f}% against {bot}. By the solver's values, {measured}"
+    if lost.points > gain:
+        return f"{perfect}, which is more than that whole gain."
+    # Only about: what the bot gives away depends a little on whom it plays.
+    least, share, most = (max(1 - points / gain, 0) for points in (lost.ci95[1], lost.points, lost.ci95[0]))
+    return f"{perfect}, so it has about {share:.0%} of that gain ({least:.0%} to {most:.0%})."

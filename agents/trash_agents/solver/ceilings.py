@@ -25,10 +25,10 @@ def ceiling(bot_name: str, rules: Rules) -> float:
     _, styles = checked_styles(rules, "reply", bot_name)
     # Solving each score on its own takes seconds, so that result is kept beside the compiled kernels.
     # The folder's name changes with any change to the source.
-    folder = cache_folder(Path(__file__)) if depends_on_score(rules, styles) else None
-    if folder is None:
+    if not depends_on_score(rules, styles):
         return _alternating_share(rules, styles)
-    path = folder / f"ceiling-{hashlib.sha256(repr((rules, styles)).encode()).hexdigest()[:16]}.json"
+    name = hashlib.sha256(repr((rules, styles)).encode()).hexdigest()[:16]
+    path = cache_folder(Path(__file__)) / f"ceiling-{name}.json"
     with contextlib.suppress(ValueError, KeyError, TypeError):
         return float(read_json(path)["share"])
     share = _alternating_share(rules, styles)
@@ -38,20 +38,17 @@ def ceiling(bot_name: str, rules: Rules) -> float:
 
 
 def counter_against_overlooker(rules: Rules, overlooks: float) -> float:
-    """The share of the matches that `counter` wins, the seats alternating, against a player who overlooks.
+    """The share of the matches that `counter` wins, the seats alternating.
 
-    That player misses each usable discard with the chance `overlooks`, and otherwise takes it. It places
-    wilds as well as possible. The share rises smoothly with `overlooks`, so a few secant steps invert it.
+    Its opponent misses each usable discard with the chance `overlooks`, and otherwise plays steadily.
     """
     counter = checked_styles(rules, "steady", "counter")[1][RIVAL]
-    if not 0 <= overlooks <= 1:
-        raise InputError(f"overlooks is a chance from 0 to 1, not {overlooks!r}.")
     return _alternating_share(rules, (counter, Style(1.0 - overlooks, BEST)))
 
 
 def _alternating_share(rules: Rules, styles: Styles) -> float:
-    """An empty stock counts as a toss-up, without the bounds that `solve` also works out."""
-    return float(solve_deals(rules, styles, [0.5]).values[0, :, rules.layout, rules.layout].mean())
+    """An empty stock counts as a half. It is very rare, because one side takes every usable discard."""
+    return float(solve_deals(rules, styles, [0.5]).values[..., rules.layout, rules.layout].mean())
 
 
 class Ceiling(NamedTuple):

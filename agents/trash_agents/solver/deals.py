@@ -1,8 +1,8 @@
-"""From rounds to the match: the value of every deal, and what each ending of a round is worth.
+"""From rounds to the match: the value of every deal, and the stakes of each ending of a round.
 
-The score is the two sizes and who starts. Arrays here are indexed by the worth of an empty stock, then by
-who starts, the hero's size and the rival's, which is 0 for a lone player. A value is the hero's share of
-the win, or minus a lone player's turns.
+The score is the two sizes and who starts. Arrays here are indexed by the bound (an empty stock counted as
+the worst ending, then as the best), then by who starts, the hero's size and the rival's, which is 0 for a
+lone player. A value is the hero's share of the win, or minus a lone player's turns.
 """
 
 import itertools
@@ -21,8 +21,11 @@ from trash_env.support.arrays import Doubles
 Sizes = tuple[int, int]
 RoundSolver = Callable[[Round, Positions, Progress], Doubles]
 
+WORST_AND_BEST = (0.0, 1.0)
+"""What an empty stock counts as, in the two bounds."""
+
 _FINISHERS = ((HERO,), (HERO, RIVAL), (RIVAL, HERO), (RIVAL,))  # in each ending
-_SHARES = (1.0, 0.5, 0.5, 0.0)
+SHARES = (1.0, 0.5, 0.5, 0.0)
 
 
 class Deals(NamedTuple):
@@ -33,15 +36,17 @@ class Deals(NamedTuple):
     rounds: dict[Sizes, Round]
     base: Doubles
     weights: Doubles
-    """With one more axis: the round's objectives for that worth of an empty stock."""
+    """With one more axis: the round's objectives for that bound."""
+    stakes: Doubles
+    """With one more axis: the value of the match after each ending of the round."""
     round_shares: Doubles | None
     """As `values`, but of the one round. None where it would be played otherwise for its own sake."""
 
     def match_values(self, first: int, sizes: Sizes, round_values: Doubles) -> Doubles:
-        """From positions by objectives, to worths of an empty stock by positions."""
+        """From positions by objectives, to bounds by positions."""
         score = (slice(None), first, *sizes)
-        by_worth = round_values.reshape(len(round_values), len(self.base), -1)
-        return self.base[score][:, None] + np.einsum("pwo,wo->wp", by_worth, self.weights[score])
+        by_bound = round_values.reshape(len(round_values), len(self.base), -1)
+        return self.base[score][:, None] + np.einsum("pwo,wo->wp", by_bound, self.weights[score])
 
 
 def no_progress(fraction: float) -> None:
@@ -76,7 +81,7 @@ def sizes_by_round(rules: Rules, styles: Styles, largest: Sizes | None = None) -
 
 
 def count_objectives(rules: Rules, styles: Styles) -> int:
-    """Those of a round, for each worth of an empty stock."""
+    """Those of a round, for each bound."""
     if depends_on_score(rules, styles):
         return 2 if rules.next_first == "rotate" else 1  # only then do the stakes depend on who started
     return len(_payoffs_for_any_score(rules))
@@ -85,13 +90,13 @@ def count_objectives(rules: Rules, styles: Styles) -> int:
 def solve_deals(
     rules: Rules,
     styles: Styles,
-    empty_stocks: Sequence[float],
+    empty_stocks: Sequence[float] = WORST_AND_BEST,
     *,
     largest: Sizes | None = None,
     solver: RoundSolver = solve_round,
     progress: Progress = no_progress,
 ) -> Deals:
-    """Solve the match from every deal up to the `largest` sizes, once for each worth of an empty stock."""
+    """Solve the match from every deal up to the `largest` sizes, once for each value of an empty stock."""
     groups = {group[0]: group for group in sizes_by_round(rules, styles, largest)}
     effort = np.cumsum(
         [0] + [sum(sum(sizes) ** 6 for sizes in group) for group in groups.values()]
@@ -102,10 +107,12 @@ def solve_deals(
     shape = (len(empty_stocks), 2, rules.layout + 1, rules.layout + 1)
     values, base = np.zeros((2, *shape))
     weights, round_values = np.zeros((2, *shape, objectives))
+    stakes = np.zeros((*shape, len(_FINISHERS)))
     rounds: dict[Sizes, Round] = {}
     for sizes in all_sizes(rules, largest):
         score = (slice(None), slice(None), *sizes)
-        payoffs, base[score], weights[score] = _split_stakes(rules, styles, stakes_of(rules, values, sizes))
+        stakes[score] = stakes_of(rules, values, sizes)
+        payoffs, base[score], weights[score] = _split_stakes(rules, styles, stakes[score])
         if group := groups.get(sizes):
             round_ = Round(RoundRules.of(rules, sizes), styles, _objectives(payoffs, empty_stocks))
             rounds |= dict.fromkeys(group, round_)
@@ -114,23 +121,23 @@ def solve_deals(
             by_start = found.reshape(2, len(group), len(empty_stocks), objectives)
             round_values[:, :, mine, theirs] = np.moveaxis(by_start, 2, 0)
         values[score] = base[score] + (weights[score] * round_values[score]).sum(axis=-1)
-    shares = None if depends_on_score(rules, styles) else round_values @ _SHARES[:objectives]
-    return Deals(values, rounds, base, weights, shares)
+    shares = None if depends_on_score(rules, styles) else round_values @ SHARES[:objectives]
+    return Deals(values, rounds, base, weights, stakes, shares)
 
 
 def one_round_of(rules: Rules) -> Rules:
     return rules.model_copy(update={"shrink": False, "rounds_to_win": None})
 
 
-def single_round(rules: Rules, styles: Styles, empty_stocks: Sequence[float], sizes: Sizes) -> Round:
-    """The round as it is played for its own sake, with one objective for each worth of an empty stock."""
+def single_round(rules: Rules, styles: Styles, sizes: Sizes) -> Round:
+    """The round as it is played for its own sake, with one objective for each bound."""
     payoffs = _payoffs_for_any_score(one_round_of(rules))
-    objectives = _objectives(np.array([payoffs] * len(empty_stocks)), empty_stocks)
+    objectives = _objectives(np.array([payoffs] * len(WORST_AND_BEST)), WORST_AND_BEST)
     return Round(RoundRules.of(rules, sizes), styles, objectives)
 
 
 def stakes_of(rules: Rules, values: Doubles, sizes: Sizes) -> Doubles:
-    """What the match is worth after each ending, which is the last axis, given the smaller deals' values.
+    """The value of the match after each ending, which is the last axis, given the smaller deals' values.
 
     This restates the end of the game: who wins it, whose layout shrinks, and who starts the next round.
     """
@@ -141,7 +148,7 @@ def stakes_of(rules: Rules, values: Doubles, sizes: Sizes) -> Doubles:
             is_last = not rules.shrink or sizes[HERO] <= rules.last_layout
             stakes[:, first, ending] = 0 if is_last else values[:, HERO, sizes[HERO] - 1, 0]
         elif not rules.shrink:
-            stakes[:, first, ending] = _SHARES[ending]
+            stakes[:, first, ending] = SHARES[ending]
         elif champion is not None:
             stakes[:, first, ending] = champion == HERO
         else:
@@ -177,12 +184,12 @@ def _payoffs_for_any_score(rules: Rules) -> list[tuple[float, ...]]:
         return [(-1.0, 0.0, 0.0, -float(sum(rules.copies)))]
     if rules.can_tie and rules.shrink:
         return [(1.0, 0.0, 0.0, 0.0), (0.0, 1.0, 0.0, 0.0), (0.0, 0.0, 1.0, 0.0)]  # each ending's chance
-    return [_SHARES]
+    return [SHARES]
 
 
 def _objectives(payoffs: Doubles, empty_stocks: Sequence[float]) -> tuple[Objective, ...]:
-    by_worth = zip(payoffs.tolist(), empty_stocks, strict=True)
-    return tuple(Objective(tuple(each), worth) for several, worth in by_worth for each in several)
+    by_bound = zip(payoffs.tolist(), empty_stocks, strict=True)
+    return tuple(Objective(tuple(each), bound) for several, bound in by_bound for each in several)
 
 
 def fresh_deals(rules: RoundRules, sizes: list[Sizes]) -> Positions:

@@ -7,7 +7,7 @@ unseen copies alike. So a search that merges those three cases visits few keys, 
 import numpy as np
 
 from trash_agents.solver.cache import MAX_BYTES, SPARE_ROWS
-from trash_agents.solver.deals import Sizes, count_objectives, fresh_deals, sizes_by_round
+from trash_agents.solver.deals import WORST_AND_BEST, Sizes, count_objectives, fresh_deals, sizes_by_round
 from trash_agents.solver.key_index import KeyIndex, index_bytes
 from trash_agents.solver.positions import HERO, ONE_RIVAL_SLOT, RIVAL, rows_a_side
 from trash_agents.solver.scope import RoundRules
@@ -22,14 +22,14 @@ _PERFECT = PLAYS["perfect"]
 
 def require_room_for_perfect(rules: Rules) -> None:
     """Refuse rules whose perfect values would not fit in the cache."""
-    needed, row_bytes = 0.0, 8 * count_objectives(rules, _PERFECT)
+    needed, row_bytes = 0.0, 8 * len(WORST_AND_BEST) * count_objectives(rules, _PERFECT)
     for sizes in reversed(sizes_by_round(rules, _PERFECT)):
         keys, rows = count_perfect(rules, sizes)
         needed += index_bytes(keys) + row_bytes * rows * SPARE_ROWS
         if needed > MAX_BYTES:
             raise InputError(
                 f"The values of perfect play under {rules} do not fit in {MAX_BYTES / 1e9:g} GB of memory. "
-                "Use steady play, which is very nearly as good, or a smaller layout."
+                "Use steady play, or a smaller layout."
             )
 
 

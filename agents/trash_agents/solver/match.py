@@ -5,18 +5,19 @@ from typing import Any, overload
 
 import numpy as np
 
-from trash_agents.solver.deals import no_progress, one_round_of, part_of, single_round, solve_deals
+from trash_agents.solver.deals import SHARES, no_progress, one_round_of, part_of, single_round, solve_deals
+from trash_agents.solver.estimates import EXACT_WITHIN, estimate
 from trash_agents.solver.observations import AfterstateFinder
 from trash_agents.solver.positions import HERO, RIVAL
 from trash_agents.solver.rounds import Progress, solve_round
 from trash_agents.solver.solution import ActionValue, PositionSolution, Solution
-from trash_agents.solver.styles import checked_styles
+from trash_agents.solver.styles import PERFECT, STEADY, Styles, checked_styles
 from trash_env.core.dealing import checked_options
 from trash_env.errors import InputError
+from trash_env.indexes import N_ACTIONS
 from trash_env.position import PositionLike, read_position
-from trash_env.rules import RulesLike, make_rules
-
-_WORST_AND_BEST = (0.0, 1.0)  # worths of an empty stock
+from trash_env.rules import Rules, RulesLike, make_rules
+from trash_env.support.arrays import Doubles, Int8s
 
 
 @overload
@@ -48,7 +49,7 @@ def solve(
     progress: Progress | None = None,
     **options: Any,
 ) -> Solution | PositionSolution:
-    """Exact values for player A: the share of the win against player B, or the turns that A needs alone.
+    """Values for player A: the share of the win against player B, or the turns that A needs alone.
 
     Args:
         rules: A preset's name, a rules file or `Rules`, with `options` on top. `classic` by default.
@@ -68,11 +69,11 @@ def solve(
     play, styles = checked_styles(rules, play, against)
     start = tuple(checked_options(rules, {"sizes": sizes}).get("sizes", [rules.layout] * rules.players))
     report = progress or no_progress
-    deals = solve_deals(rules, styles, _WORST_AND_BEST, progress=part_of(report, 0, 0.9))
+    deals = solve_deals(rules, styles, progress=part_of(report, 0, 0.9))
     shares = deals.round_shares
     if shares is None:
         one_round = one_round_of(rules)
-        shares = solve_deals(one_round, styles, _WORST_AND_BEST, progress=part_of(report, 0.9, 1)).values
+        shares = solve_deals(one_round, styles, progress=part_of(report, 0.9, 1)).values
     report(1.0)
 
     bounds = np.stack([shares, deals.values], axis=1)
@@ -105,20 +106,32 @@ def solve_position(
     typed, seen = read_position(position)
     rules, observations = typed.rules, seen["observation"][None]
     play, styles = checked_styles(rules, play, against)
-    after = AfterstateFinder(rules).find(observations, every_action=True, may_leave=True)
+    values, bound = _action_values(observations, rules, styles, progress or no_progress)
+    legal = np.flatnonzero(seen["action_mask"]).tolist()
+    rounds, matches = (values[:, legal] * (1 if rules.players == 2 else -1)).tolist()
+    return PositionSolution(rules, play, against, tuple(map(ActionValue, legal, rounds, matches)), bound)
+
+
+def _action_values(seen: Int8s, rules: Rules, styles: Styles, progress: Progress) -> tuple[Doubles, float]:
+    """Of one observation, for the round and for the match; and the widest gap between their bounds."""
+    after = AfterstateFinder(rules).find(seen, every_action=True, may_leave=True)
     first, mine, theirs = map(int, np.unravel_index(after.scores[0], (2, rules.layout + 1, rules.layout + 1)))
-    sizes, report = (mine, theirs), progress or no_progress
-    deals = solve_deals(rules, styles, _WORST_AND_BEST, largest=sizes, progress=part_of(report, 0, 0.8))
+    sizes = mine, theirs
+    deals = solve_deals(rules, styles, largest=sizes, progress=part_of(progress, 0, 0.8))
 
     # One pass for both figures: the objectives of the round for its own sake, then those of the match.
-    own_sake = single_round(rules, styles, _WORST_AND_BEST, sizes)
+    own_sake = single_round(rules, styles, sizes)
     both = own_sake._replace(objectives=own_sake.objectives + deals.rounds[sizes].objectives)
-    found = solve_round(both, after.positions, part_of(report, 0.8, 1))
+    found = solve_round(both, after.positions, part_of(progress, 0.8, 1))
     rounds, for_match = np.split(found, [len(own_sake.objectives)], axis=1)
-    worth = np.stack([rounds.T, deals.match_values(first, sizes, for_match)], axis=2)
-
-    legal = np.unique(after.actions).tolist()
-    bounds = np.stack([worth[:, after.actions == action].max(axis=1) for action in legal], axis=1)
-    low, high = bounds if rules.players == 2 else -bounds[::-1]
-    values = map(ActionValue, legal, *((low + high) / 2).T.tolist())
-    return PositionSolution(rules, play, against, tuple(values), float((high - low).max()))
+    bounds = np.full((N_ACTIONS, 2, 2), np.nan)
+    np.fmax.at(bounds, after.actions, np.stack([rounds, deals.match_values(first, sizes, for_match).T], 1))
+    low, high = bounds.T
+    gap = float(np.nanmax(high - low))
+    if gap <= EXACT_WITHIN:
+        return (low + high) / 2, gap
+    steady = tuple(STEADY if style == PERFECT else style for style in styles)
+    if steady != styles:
+        return np.clip(_action_values(seen, rules, (steady[0], steady[1]), no_progress)[0], low, high), gap
+    stakes = np.array([SHARES, deals.stakes[:, first, mine, theirs].mean(axis=0)])
+    return estimate(seen.repeat(2, axis=0), low, high, stakes, rules, styles), gap

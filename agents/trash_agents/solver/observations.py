@@ -1,7 +1,7 @@
 """From observations to afterstates: the positions that the mover's actions lead to.
 
-The observer is the hero. Any bytes give valid positions, so that a wrong observation cannot make compiled
-code read outside its arrays.
+The observer is the hero, and is to move at a node of the game tree. Any bytes give valid positions, so that
+a wrong observation cannot make compiled code read outside its arrays.
 """
 
 from typing import NamedTuple
@@ -26,22 +26,17 @@ from trash_agents.solver.positions import (
 )
 from trash_agents.solver.rounds import Positions
 from trash_agents.solver.scope import RoundRules
-from trash_agents.solver.transitions import after_discarding, after_filling
+from trash_agents.solver.transitions import after_filling
 from trash_env.cards import JACK, JOKER, N_RANKS
 from trash_env.core.observation import can_use_slot
 from trash_env.indexes import (
     AT_FIRST,
     AT_HAND,
     AT_PHASE,
-    AT_RESTOCK,
     AT_SEATS,
-    AT_STOCK_TENS,
-    AT_STOCK_UNITS,
-    AT_TO_MOVE,
     AT_TOP,
     AT_UNSEEN,
     AT_WINNER,
-    DISCARD,
     DRAW,
     EMPTY,
     FACE_DOWN,
@@ -50,10 +45,7 @@ from trash_env.indexes import (
     FLIP,
     FLIP_DUE,
     OPEN,
-    OVER,
-    PLACE,
     REVEAL,
-    ROUND_OVER,
     SEAT_WIDTH,
     SIZE,
     STANDING,
@@ -63,11 +55,11 @@ from trash_env.indexes import (
     WILD,
 )
 from trash_env.rules import MAX_SLOTS, Rules
-from trash_env.support.arrays import Bools, Int8s, Ints
+from trash_env.support.arrays import Doubles, Int8s, Ints
 from trash_env.support.intrinsics import non_negative
 from trash_env.support.jit import inlined, kernel
 
-_ROW, _ACTION, _SCORE, _KEY, _MOVER, _DEAD = range(6)
+_ROW, _ACTION, _SCORE, _KEY, _DEAD = range(5)
 _MOST_A_ROW = MAX_SLOTS + 1
 
 
@@ -80,7 +72,6 @@ class Afterstates(NamedTuple):
     scores: Ints
     """Who started the round, the hero's size and the rival's, as a flat index into the arrays of `Deals`."""
     positions: Positions
-    """Their movers are those who choose among them."""
 
 
 class AfterstateFinder:
@@ -93,20 +84,10 @@ class AfterstateFinder:
 
         `may_leave` says whether leaving a usable discard is one of those.
         """
-        found = np.empty((6, len(observations) * _MOST_A_ROW), np.int64)
+        found = np.empty((5, len(observations) * _MOST_A_ROW), np.int64)
         count = _list_afterstates(observations, *self._rules, every_action, may_leave, found)
-        rows, actions, scores, *positions = found[:, :count]
-        return Afterstates(rows, actions, scores, Positions(*positions))
-
-
-def stock_has_run_out(observations: Int8s) -> Bools:
-    """Where the values are no longer exact: the stock is reshuffled, or has no card beyond one for each
-    empty slot.
-    """
-    stock = 10 * observations[:, AT_STOCK_TENS].astype(np.int64) + observations[:, AT_STOCK_UNITS]
-    for start in range(AT_SEATS, observations.shape[1], SEAT_WIDTH):
-        stock -= (observations[:, start : start + MAX_SLOTS] == EMPTY).any(axis=1)
-    return (stock <= 0) | observations[:, AT_RESTOCK : AT_RESTOCK + N_RANKS].any(axis=1)
+        rows, actions, scores, keys, dead = found[:, :count]
+        return Afterstates(rows, actions, scores, Positions(keys, np.full(count, HERO), dead))
 
 
 @inlined
@@ -126,11 +107,11 @@ def _rank(seen: Int8s, rank: int, rules: RoundRules) -> tuple[int, int]:
 
 
 @inlined
-def _read_position(seen: Int8s, mover: int, rules: RoundRules, wild_bits: int) -> tuple[int, int]:
+def _read_position(seen: Int8s, rules: RoundRules, wild_bits: int) -> tuple[int, int]:
     """The key and the dead cards."""
     phase, key, dead = seen[AT_PHASE], ONE_RIVAL_SLOT * rules.lone, 0
     finishers, winner = 0, HERO
-    has_ended = (phase == OVER) | (phase == ROUND_OVER) or not (rules.last_turn or rules.reveal)
+    has_ended = not (rules.last_turn or rules.reveal)
     for side in range(2 - rules.lone):
         slots = max(0, min(seen[_seat(side) + OPEN], MAX_SLOTS))
         key += slots * (ONE_HERO_SLOT >> 4 * side)
@@ -147,7 +128,7 @@ def _read_position(seen: Int8s, mover: int, rules: RoundRules, wild_bits: int) -
         stage = STARTING
     elif phase == REVEAL:
         stage = REVEALING
-    elif not rules.lone and seen[_seat(1 - mover) + FLIP_DUE]:
+    elif not rules.lone and seen[_seat(RIVAL) + FLIP_DUE]:
         stage = OPENING
     key += stage * ONE_STAGE
 
@@ -165,9 +146,9 @@ def _read_position(seen: Int8s, mover: int, rules: RoundRules, wild_bits: int) -
 
 
 @inlined
-def _add(found: Ints, count: int, row: int, action: int, key: int, mover: int, dead: int) -> int:
+def _add(found: Ints, count: int, row: int, action: int, key: int, dead: int) -> int:
     found[_ROW, count], found[_ACTION, count] = row, action
-    found[_KEY, count], found[_MOVER, count], found[_DEAD, count] = key, mover, dead
+    found[_KEY, count], found[_DEAD, count] = key, dead
     return count + 1
 
 
@@ -185,38 +166,35 @@ def _list_afterstates(
     count = 0
     for row in range(len(observations)):
         seen, first = observations[row], count
-        phase, mover = seen[AT_PHASE], RIVAL if seen[AT_TO_MOVE] and not rules.lone else HERO
-        key, dead = _read_position(seen, mover, rules, wild_bits)
+        phase = seen[AT_PHASE]
+        key, dead = _read_position(seen, rules, wild_bits)
 
-        # The card that the mover holds or may take, if any.
+        # The card that the hero holds or may take, if any.
         card = seen[AT_TOP if phase == TURN else AT_HAND] - 1
-        on_offer, in_hand = phase == TURN, (phase == WILD) | (phase == PLACE)
-        if phase == DISCARD and key >= ONE_RIVAL_SLOT:
-            key, mover, on_offer = after_discarding(key, mover, rules)
-        can_play = mover < 2 - rules.lone and open_slots(key, mover) > 0
-        has_card = can_play and (on_offer or in_hand) and 0 <= card < N_RANKS
+        can_play = open_slots(key, HERO) > 0
+        has_card = can_play and phase in (TURN, WILD) and 0 <= card < N_RANKS
 
         if has_card and card < MAX_SLOTS:
             users, copies = _rank(seen, card, rules)
-            if users >= 0 and users != 1 - mover:
-                filled, died = after_filling(key, mover, users, copies, rules)
-                count = _add(found, count, row, TAKE if phase == TURN else DRAW, filled, mover, dead + died)
-        elif has_card and wild_bits >> card & 1 and seen[_seat(mover) + SIZE] > ace_finish:
+            if users >= 0 and users != RIVAL:
+                filled, died = after_filling(key, HERO, users, copies, rules)
+                count = _add(found, count, row, TAKE, filled, dead + died)
+        elif has_card and wild_bits >> card & 1 and seen[_seat(HERO) + SIZE] > ace_finish:
             for slot in range(MAX_SLOTS):
-                if FACE_DOWN <= seen[_seat(mover) + slot] <= EMPTY:
+                if FACE_DOWN <= seen[_seat(HERO) + slot] <= EMPTY:
                     users, copies = _rank(seen, slot, rules)
-                    filled, died = after_filling(key, mover, users, copies * rules.locked, rules)
-                    action = FIRST_SLOT + slot if phase == WILD else TAKE if phase == TURN else DRAW
-                    count = _add(found, count, row, action, filled, mover, dead + died)
+                    filled, died = after_filling(key, HERO, users, copies * rules.locked, rules)
+                    action = FIRST_SLOT + slot if phase == WILD else TAKE
+                    count = _add(found, count, row, action, filled, dead + died)
                     if not (rules.locked or (every_action and phase == WILD)):
                         break
         elif can_play and phase == FLIP and every_action:
-            # Every slot shows an unseen card and stays open, so all are worth the same.
+            # Every slot shows an unseen card and stays open, so all have the same value.
             for slot in range(MAX_SLOTS):
-                if seen[_seat(mover) + slot] == FACE_DOWN:
-                    count = _add(found, count, row, FIRST_SLOT + slot, key, mover, dead)
-        if count == first or (on_offer and may_leave) or (phase == TURN and every_action):
-            count = _add(found, count, row, DRAW, key, mover, dead)
+                if seen[_seat(HERO) + slot] == FACE_DOWN:
+                    count = _add(found, count, row, FIRST_SLOT + slot, key, dead)
+        if count == first or (phase == TURN and (may_leave or every_action)):
+            count = _add(found, count, row, DRAW, key, dead)
 
         score = int(seen[AT_FIRST] != 0) * (1 - rules.lone)
         for side in range(2):
@@ -225,3 +203,33 @@ def _list_afterstates(
         for number in range(first, count):
             found[_SCORE, number] = score
     return count
+
+
+@kernel
+def keep_best(
+    rows: Ints,
+    actions: Ints,
+    scores: Ints,
+    in_round: Doubles,
+    base: Doubles,
+    weights: Doubles,
+    empty_stock: float,
+    best: Doubles,
+    gaps: Doubles,
+    row_scores: Ints,
+) -> None:
+    """Turn each afterstate's bounds for the round into those for the match, and keep the best in `best`.
+
+    It has a column for each action, or one for all. `empty_stock` says where between the bounds to read.
+    """
+    objectives = weights.shape[2]
+    for number in range(len(rows)):
+        row, score = rows[number], scores[number]
+        low, high = base[0, score], base[1, score]
+        for objective in range(objectives):
+            low += weights[0, score, objective] * in_round[number, objective]
+            high += weights[1, score, objective] * in_round[number, objectives + objective]
+        column, value = actions[number] if best.shape[1] > 1 else 0, low + empty_stock * (high - low)
+        if not value <= best[row, column]:  # which starts as NaN
+            best[row, column] = value
+        gaps[row], row_scores[row] = max(gaps[row], high - low), score

@@ -36,6 +36,9 @@ _ONE_RANK = np.array([[0] + [1 << 16 * users + 4 * field for field in range(COPI
 
 # How a round ends, from best to worst: who finished, and in which order.
 HERO_ALONE, HERO_THEN_RIVAL, RIVAL_THEN_HERO, RIVAL_ALONE = range(4)
+BEST_ENDINGS = [HERO_ALONE, HERO_ALONE, RIVAL_THEN_HERO]
+WORST_ENDINGS = [RIVAL_ALONE, HERO_THEN_RIVAL, RIVAL_ALONE]
+"""Those that can still come, by who has finished: nobody, the hero, the rival."""
 ENDING_KEYS = tuple((1 + ending) * ONE_WILD for ending in range(4))
 """The terminal positions. No other key is without an open slot."""
 

@@ -11,14 +11,12 @@ import numpy as np
 
 from trash_agents.solver.key_index import KeyIndex
 from trash_agents.solver.positions import (
+    BEST_ENDINGS,
     ENDING_KEYS,
     HERO,
-    HERO_ALONE,
-    HERO_THEN_RIVAL,
     ONE_HERO_SLOT,
     REVEALING,
-    RIVAL_ALONE,
-    RIVAL_THEN_HERO,
+    WORST_ENDINGS,
     live_cards,
     open_slots,
     rows_a_side,
@@ -71,9 +69,7 @@ class RoundValues:
         self._index = KeyIndex()
         payoffs = np.array([objective.payoffs for objective in round_.objectives]).T
         luck = np.array([objective.empty_stock for objective in round_.objectives])
-        # By who has finished: nobody, the hero, the rival.
-        best = payoffs[[HERO_ALONE, HERO_ALONE, RIVAL_THEN_HERO]]
-        worst = payoffs[[RIVAL_ALONE, HERO_THEN_RIVAL, RIVAL_ALONE]]
+        best, worst = payoffs[BEST_ENDINGS], payoffs[WORST_ENDINGS]
         self._at_empty_stock = np.ascontiguousarray(luck * best + (1 - luck) * worst)
         endings = np.array(ENDING_KEYS)
         rows = self.rows_for(endings[:1])

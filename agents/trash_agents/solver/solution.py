@@ -3,7 +3,12 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from trash_agents.solver.estimates import EXACT_WITHIN
 from trash_env.core.actions import ACTION_NAMES
+from trash_env.core.values import best_actions
+from trash_env.indexes import N_ACTIONS
 from trash_env.rules import Rules
 from trash_env.support.arrays import Doubles
 
@@ -66,15 +71,23 @@ class PositionSolution:
     empty_stock_bound: float
 
     @property
+    def exact(self) -> bool:
+        """False where the stock may run out. The figures are then estimates from bounds and rollouts."""
+        return self.empty_stock_bound <= EXACT_WITHIN
+
+    @property
     def best(self) -> ActionValue:
-        fewest_or_most = min if self.rules.players == 1 else max
-        return fewest_or_most(self.actions, key=lambda value: value.match)
+        values = np.full((1, N_ACTIONS), np.nan)
+        for action, _, match in self.actions:
+            values[0, action] = -match if self.rules.players == 1 else match
+        return next(each for each in self.actions if each.action == best_actions(values)[0])
 
     def to_json(self) -> dict[str, Any]:
         return {
             "round": self.best.round,
             "match": self.best.match,
             "actions": [{"name": ACTION_NAMES[value.action], **value._asdict()} for value in self.actions],
+            "exact": self.exact,
             "empty_stock_bound": self.empty_stock_bound,
             "rules": self.rules.model_dump(mode="json"),
             "play": self.play,

@@ -1,41 +1,37 @@
-"""Exact values of the positions met in play, and the bot that follows them."""
+"""The solver's values of the positions met in play, and the bot that follows them."""
 
 import functools
+from typing import NamedTuple
 
 import numpy as np
 
 from trash_agents.solver.cache import cached_values
-from trash_agents.solver.deals import Deals, solve_deals
+from trash_agents.solver.deals import WORST_AND_BEST, Deals, solve_deals
+from trash_agents.solver.estimates import EXACT_WITHIN, estimate, steady_actions
 from trash_agents.solver.footprint import require_room_for_perfect
-from trash_agents.solver.observations import AfterstateFinder, Afterstates, stock_has_run_out
-from trash_agents.solver.positions import HERO, RIVAL
+from trash_agents.solver.observations import AfterstateFinder, Afterstates, keep_best
 from trash_agents.solver.rounds import Positions
 from trash_agents.solver.scope import require_solved
 from trash_agents.solver.styles import PLAYS
 from trash_env.core.observation import observation_size
+from trash_env.core.values import SolvedValues, ValueFunction, best_actions
 from trash_env.errors import InputError
-from trash_env.indexes import AT_PHASE, N_ACTIONS, OVER, ROUND_OVER, TAKE
+from trash_env.indexes import N_ACTIONS
 from trash_env.policy import BasePolicy
 from trash_env.rules import Rules
-from trash_env.support.arrays import Doubles, Int8s, Ints, Seeds
-from trash_env.support.jit import kernel
+from trash_env.support.arrays import Bools, Doubles, Int8s, Ints, Seeds
 from trash_env.support.settings import choose
 
-TIE = 1e-12
-"""Values that are closer than this differ by rounding alone."""
-
-_EMPTY_STOCK = 0.5
 _ROWS_AT_A_TIME = 4096  # so that their afterstates stay in the processor's cache
 
 
-class ExactValues:
-    """Each side's share of the match, or minus the turns that a lone player has still to finish.
+class ExactValues(SolvedValues):
+    """A `ValueFunction`: each side's share of the match, or minus the turns that a lone player still needs.
 
     `play` is how both sides play from now on. `steady` takes every usable discard and places wilds as well
-    as possible; `perfect` also leaves a discard where that is better. The reshuffle is not modelled: a draw
-    from an empty stock counts as halfway between the best ending and the worst.
+    as possible; `perfect` also leaves a discard where that is better, and is refused where its values would
+    not fit in 4 GB. Where the stock may run out, the values are estimates of steady play.
 
-    `perfect` is refused where its values would not fit in 4 GB.
     Positions are solved as they are met, and kept for the whole process. It is safe across threads.
     """
 
@@ -51,21 +47,31 @@ class ExactValues:
         for (mine, theirs), round_ in deals.rounds.items():
             round_numbers[:, mine, theirs] = self._rounds.index(round_)
         # By the score, as one flat index.
-        self._round_numbers, self._base = round_numbers.ravel(), deals.base.ravel()
-        self._weights = deals.weights.reshape(len(self._base), -1)
+        self._round_numbers, scores = round_numbers.ravel(), round_numbers.size
+        self._base, self._weights = deals.base.reshape(2, scores), deals.weights.reshape(2, scores, -1)
+        self._stakes = deals.stakes.mean(axis=0).reshape(scores, -1)
 
     def values(self, observations: Int8s) -> Doubles:
-        """Rows by seats, counted from the observer, in any phase."""
         seen = self._checked(observations)
-        values = self._best(seen, every_action=False)
-        if self.rules.players == 1:
-            values[seen[:, AT_PHASE] == ROUND_OVER] += 1  # its last turn is finished
-            values[seen[:, AT_PHASE] == OVER] = 0
-        return values
+        values, gaps, _ = self._best(seen, every_action=False)
+        if len(rows := np.flatnonzero(gaps > EXACT_WITHIN)):
+            after = self._estimated(seen[rows])
+            actions = steady_actions(after) if self.play == "steady" else best_actions(after)
+            values[rows, 0] = after[np.arange(len(rows)), actions]
+        return self._by_seat(values)
 
     def action_values(self, observations: Int8s) -> Doubles:
-        """Rows of decisions by actions: the mover's value after each one, and -inf where it is illegal."""
-        return self._best(self._checked(observations), every_action=True)
+        seen = self._checked(observations)
+        values, gaps, _ = self._best(seen, every_action=True)
+        if len(rows := np.flatnonzero(gaps > EXACT_WITHIN)):
+            values[rows] = self._estimated(seen[rows])
+        return values
+
+    def is_exact(self, observations: Int8s) -> Bools:
+        return self._best(self._checked(observations), every_action=True).gaps <= EXACT_WITHIN
+
+    def control_variate(self) -> ValueFunction:
+        return _Midpoints(self)
 
     def _checked(self, observations: Int8s) -> Int8s:
         width, shape = observation_size(self.rules.players), np.shape(observations)
@@ -74,23 +80,31 @@ class ExactValues:
             raise InputError(f"Expected observations of {players}, of shape (rows, {width}), not {shape}.")
         return np.ascontiguousarray(observations, np.int8)
 
-    def _best(self, seen: Int8s, every_action: bool) -> Doubles:
-        """Rows by actions, or else by seats: the values after the mover's best afterstate."""
-        best = np.full((len(seen), N_ACTIONS if every_action else self.rules.players), -np.inf)
+    def _by_seat(self, values: Doubles) -> Doubles:
+        return values if self.rules.players == 1 else np.hstack([values, 1 - values])
+
+    def _estimated(self, seen: Int8s) -> Doubles:
+        """Rows by actions. Before a card, the value stands in the column of the draw."""
+        low, high = (self._best(seen, True, empty_stock) for empty_stock in WORST_AND_BEST)
+        if self.play == "perfect":
+            return np.clip(ExactValues(self.rules).action_values(seen), low.values, high.values)
+        return estimate(seen, low.values, high.values, self._stakes[low.scores], self.rules, PLAYS["steady"])
+
+    def _best(self, seen: Int8s, every_action: bool, empty_stock: float = 0.5) -> "_Best":
+        shape = (len(seen), N_ACTIONS if every_action else 1)
+        best = _Best(np.full(shape, np.nan), np.zeros(len(seen)), np.empty(len(seen), np.int64))
         for start in range(0, len(seen), _ROWS_AT_A_TIME):
             part = slice(start, start + _ROWS_AT_A_TIME)
             after = self._finder.find(seen[part], every_action=every_action, may_leave=self.play == "perfect")
-            _keep_best(
+            solved = self._round_values(after), self._base, self._weights, empty_stock
+            keep_best(
                 after.rows,
                 after.actions,
-                after.positions.movers,
                 after.scores,
-                self._round_values(after),
-                self._base,
-                self._weights,
-                self.rules.players,
-                every_action,
-                best[part],
+                *solved,
+                best.values[part],
+                best.gaps[part],
+                best.scores[part],
             )
         return best
 
@@ -98,58 +112,44 @@ class ExactValues:
         if len(self._rounds) == 1:
             return cached_values(self._rounds[0], after.positions)
         numbers = self._round_numbers[after.scores]
-        values, order = np.empty((len(numbers), self._weights.shape[1])), np.argsort(numbers)
+        values, order = np.empty((len(numbers), 2 * self._weights.shape[2])), np.argsort(numbers)
         for group in np.split(order, 1 + np.flatnonzero(np.diff(numbers[order]))):
             some = Positions(*(column[group] for column in after.positions))
             values[group] = cached_values(self._rounds[numbers[group[0]]], some)
         return values
 
 
-@kernel
-def _keep_best(
-    rows: Ints,
-    actions: Ints,
-    movers: Ints,
-    scores: Ints,
-    in_round: Doubles,
-    base: Doubles,
-    weights: Doubles,
-    players: int,
-    every_action: bool,
-    best: Doubles,
-) -> None:
-    """Turn each afterstate's values for the round into its mover's for the match, and keep the best."""
-    for number in range(len(rows)):
-        row, score, value = rows[number], scores[number], 0.0
-        for objective in range(weights.shape[1]):
-            value += weights[score, objective] * in_round[number, objective]
-        value += base[score]
-        seat = movers[number] if players == 2 else HERO
-        if seat == RIVAL:
-            value = 1 - value
-        column = actions[number] if every_action else seat
-        if value > best[row, column]:
-            best[row, column] = value
-            if players == 2 and not every_action:
-                best[row, 1 - seat] = 1 - value
+class _Best(NamedTuple):
+    values: Doubles
+    """After the best afterstate of each action, or of all in one column."""
+    gaps: Doubles
+    """The widest between the bounds of a row's afterstates."""
+    scores: Ints
+
+
+class _Midpoints(NamedTuple):
+    """Halfway between the bounds."""
+
+    solved: ExactValues
+    description: str = "the middle of the solver's bounds"
+
+    def values(self, observations: Int8s) -> Doubles:
+        return self.solved._by_seat(self.solved._best(observations, every_action=False).values)
 
 
 class SolverPolicy(BasePolicy):
-    """Plays the action with the best exact value, given steady play afterwards."""
+    """Plays the action with the best value, given steady play afterwards."""
 
     def __init__(self, rules: Rules, seed: int | None = None) -> None:
         super().__init__(rules, seed)
-        self._exact = ExactValues(rules)
+        self._values = ExactValues(rules)
 
     def act_with_noise(self, observations: Int8s, masks: Int8s, noise: Seeds) -> Ints:
         actions: Ints = masks.argmax(axis=1)
         choosing = np.flatnonzero(np.count_nonzero(masks, axis=1) > 1)
-        seen = observations[choosing]
         # The mask has the last word, even where it allows what the observation does not.
-        worth = np.where(masks[choosing], np.nan_to_num(self._exact.action_values(seen)), -np.inf)
-        # Leaving a discard needs a reason, and past the end of the stock the values give none.
-        worth[:, TAKE] += np.where(stock_has_run_out(seen), 1e6, 2 * TIE)
-        actions[choosing] = (worth >= worth.max(axis=1, keepdims=True) - TIE).argmax(axis=1)
+        values = np.nan_to_num(self._values.action_values(observations[choosing]), nan=-1e9)
+        actions[choosing] = best_actions(np.where(masks[choosing], values, np.nan))
         return actions
 
 
@@ -158,6 +158,4 @@ def _solved_deals(rules: Rules, play: str) -> Deals:
     """Through the cache, which then holds every position that this way of playing reaches."""
     if play == "perfect":
         require_room_for_perfect(rules)
-    return solve_deals(
-        rules, PLAYS[play], [_EMPTY_STOCK], solver=lambda round_, deals, _: cached_values(round_, deals)
-    )
+    return solve_deals(rules, PLAYS[play], solver=lambda round_, deals, _: cached_values(round_, deals))

@@ -1,19 +1,24 @@
-"""Seating the players: which rules they play, and the policy and name of each."""
+"""Seating the players: which rules they play, who meets whom, and the policy and name of each."""
 
+import itertools
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from trash_agents.players.loading import Player, is_model, load, rules_of
+from trash_agents.bots import BOTS
+from trash_agents.players.loading import Player, load, rules_of
+from trash_agents.solver import is_solved
 from trash_env.errors import InputError
 from trash_env.policy import Policy
 from trash_env.rules import MAX_PLAYERS, PRESETS, Rules, RulesLike, make_rules
 from trash_env.support.files import names_a_file, read_toml
 from trash_env.support.settings import canonical
 
+MAX_ENTRANTS = 32
+
 
 def rules_for(players: Sequence[Player], rules: RulesLike | None, options: Mapping[str, Any]) -> Rules:
-    """The rules asked for, or else those of the first policy file, or else classic."""
+    """The rules asked for, or else those of the first player that knows its own, or else classic."""
     return make_rules(_given_or_recorded(players, rules), **options)
 
 
@@ -44,6 +49,29 @@ def name_of(player: Player) -> str:
     return os.fspath(player) if isinstance(player, str | os.PathLike) else type(player).__name__
 
 
+def lineups(players: Sequence[str], rules: Rules, *, round_robin: bool = False) -> list[list[str]]:
+    """The line-ups to play, each with one player a seat. In a pairing, the second fills all other seats."""
+    if len(players) > MAX_ENTRANTS:
+        raise InputError(f"At most {MAX_ENTRANTS} players can be named, not {len(players)}.")
+    if round_robin:
+        return _round_robin(list(dict.fromkeys(players)), rules)
+    named = list(players) or ["hard"]
+    if rules.players == 1:
+        return [[player] for player in named]
+    if len(named) == 1:
+        return [[*named, *[bot] * (rules.players - 1)] for bot in BOTS]
+    return [named]
+
+
+def _round_robin(players: list[str], rules: Rules) -> list[list[str]]:
+    if len(players) < 2:
+        players = list(dict.fromkeys([*players, "hard", *["solver"] * is_solved(rules), *reversed(BOTS)]))
+    if rules.players == 1:
+        return [[player] for player in players]
+    pairs = itertools.combinations if rules.players == 2 else itertools.permutations
+    return [[one, *[other] * (rules.players - 1)] for one, other in pairs(players, 2)]
+
+
 def _key(player: Player) -> object:
     return player if isinstance(player, str | os.PathLike) else id(player)
 
@@ -51,8 +79,7 @@ def _key(player: Player) -> object:
 def _given_or_recorded(players: Sequence[Player], rules: RulesLike | None) -> RulesLike:
     if rules is not None:
         return rules
-    recorded = (rules_of(each) for each in players if isinstance(each, str | os.PathLike) or is_model(each))
-    return next(filter(None, recorded), "classic")
+    return next(filter(None, map(rules_of, players)), "classic")
 
 
 def _states_its_seats(rules: RulesLike) -> bool:

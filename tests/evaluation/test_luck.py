@@ -6,7 +6,7 @@ import pytest
 import trash_agents
 from trash_agents import evaluate
 from trash_agents.evaluation.plan import Run
-from trash_agents.evaluation.rotation import Judge, Rotation
+from trash_agents.evaluation.rotation import Analysis, Rotation
 from trash_agents.solver import ExactValues
 from trash_env import Game, indexes, make_rules
 from trash_env.core.values import state_values
@@ -16,7 +16,7 @@ from trash_env.game import states_of
 def play(rules, names, values, deals, *, samples, first=0, max_turns=2000):
     policies = [trash_agents.load(name, rules) for name in names]
     runs = [Run(range(first, first + deals), range(0), None)]
-    return Rotation(rules, policies, names, 5, max_turns).play(runs, Judge(values, None, samples))
+    return Rotation(rules, policies, names, 5, max_turns).play(runs, Analysis(values, None, samples))
 
 
 class Crude:
@@ -28,7 +28,7 @@ class Crude:
 
 
 @pytest.mark.parametrize("preset", ["classic", "school", "family", "locked"])
-@pytest.mark.parametrize("names", [["random", "medium"], ["medium"]])
+@pytest.mark.parametrize("names", [["random", "greedy"], ["medium"]])
 def test_with_exact_values_the_sample_gives_what_every_card_does(preset, names):
     rules = make_rules(preset, players=len(names), layout=3)
     sampled, whole = (play(rules, names, ExactValues(rules), 100, samples=flag) for flag in (True, False))
