@@ -1,4 +1,7 @@
-"""Build the sdist, and the wheel from it. Check what they hold, and use the wheel with no extras."""
+"""Build the sdist, and the wheel from it. Check what they hold, and use the wheel with no extras.
+
+With --lowest, each library has the lowest version that pyproject.toml allows, and ONNX is tried too.
+"""
 
 import json
 import os
@@ -7,6 +10,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import tomllib
 import urllib.request
 import venv
 import zipfile
@@ -32,6 +36,7 @@ MAX_SDIST_BYTES = 8_000_000
 
 USE_THE_ENVIRONMENTS = """
 import importlib.util, gymnasium, trash_env
+from gymnasium.utils.env_checker import check_env
 assert importlib.util.find_spec("torch") is None
 env = trash_env.env(render_mode="rgb_array")
 env.reset(seed=0)
@@ -40,6 +45,10 @@ assert env.render().ndim == 3
 envs = gymnasium.make_vec("trash_env:Trash-v0", num_envs=8, opponent="hard")
 _, infos = envs.reset(seed=0)
 assert envs.step(infos["action_mask"].argmax(axis=1))[0].shape[0] == 8
+check_env(gymnasium.make("trash_env:Trash-v0").unwrapped, skip_render_check=True)
+game = trash_env.Game(seed=0, layout="1e1")
+game.step(0)
+game.save("game.json")
 """
 
 
@@ -76,6 +85,9 @@ def check_commands(program: Path) -> None:
     every_move = "".join(f"{move}\n" for move in ("t", "d", *range(1, 11)))
     played = run(program, "play", "--terminal", "--seed=0", "--set=layout=2", typed=every_move * 500)
     assert "Hard" in played and "is over" in played and "You left" not in played, played
+    assert "drew" in run(program, "replay", "game.json")
+    assert "Missing argument" in run(program, "replay", status=2)
+    assert "--out" in run(program, "export", "--help")
     assert "trainer" in run(program, "recipe", "locked")
     assert "trash-env[train]" in run(program, "train", status=2)
 
@@ -95,7 +107,14 @@ def check_web_game(program: Path) -> None:
             server.terminate()
 
 
-def main() -> None:
+def lowest_versions() -> str:
+    """Each lower bound of pyproject.toml as a pin."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    needs = project["dependencies"] + project["optional-dependencies"]["onnx"]
+    return "\n".join(need.partition(",")[0].replace(">=", "==") for need in needs)
+
+
+def main(lowest: bool) -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         run(sys.executable, "-m", "build", "--outdir", scratch, ROOT)
@@ -104,7 +123,10 @@ def main() -> None:
 
         venv.create(scratch / "venv", with_pip=True, symlinks=True)
         programs = scratch / "venv" / "bin"
-        run(programs / "pip", "install", "--no-compile", "--constraint", ROOT / "constraints.txt", wheel)
+        pins = scratch / "pins.txt"
+        pins.write_text(lowest_versions() if lowest else (ROOT / "constraints.txt").read_text())
+        install = (programs / "pip", "install", "--no-compile", "--constraint", pins)
+        run(*install, wheel)
         os.environ["NUMBA_CACHE_DIR"] = str(scratch / "cache")
         os.environ["TRASH_ENV_DATA_DIR"] = str(scratch / "data")
         (scratch / "empty").mkdir()
@@ -112,9 +134,13 @@ def main() -> None:
         run(programs / "python", "-c", USE_THE_ENVIRONMENTS)
         check_commands(programs / "trash-env")
         check_web_game(programs / "trash-env")
+        if lowest:
+            run(*install, f"{wheel}[onnx]")
+            run(programs / "trash-env", "export", "hard", "--out=hard.onnx")
+            run(programs / "trash-env", "evaluate", "hard.onnx", "random", "--matches=20", "--raw")
         os.chdir(ROOT)
-    print("The wheel works with no extras.")
+    print(f"The wheel works at the {'lowest' if lowest else 'pinned'} versions.")
 
 
 if __name__ == "__main__":
-    main()
+    main(lowest="--lowest" in sys.argv[1:])

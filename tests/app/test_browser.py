@@ -203,7 +203,7 @@ def test_options_house_rules_and_names_as_text(sit_down):
     page.check("[name=level][value=easy]")
     page.check("[name=rows][value=one]")
     page.uncheck("[name=meter]")
-    expect(page.locator(".level")).to_have_text(["easy"] * 3)
+    expect(page.locator(".level")).to_have_text(["easy"] * 4)
     page.reload()
     player.wait()
     expect(page.locator("#meter")).to_be_hidden()
