@@ -43,4 +43,4 @@ def benchmark(
         for task, score in found.scores.items()
     ]
     show_grid(Grid(["rules", "points given away", "95% interval"], rows, 1))
-    say("A point is 1% of a match's win. The solver bot gives away none.")
+    say("A point is 1% of a win. The solver bot scores 0; a score is not the gap in win rate.")

@@ -7,7 +7,7 @@ import numpy as np
 
 from trash_agents.evaluation.intervals import Interval, RunningMoments
 from trash_agents.players.loading import load
-from trash_agents.solver import ExactValues, ceiling
+from trash_agents.solver import ExactValues, ceiling, solve
 from trash_env.core.seeds import game_seeds
 from trash_env.core.values import ValueFunction
 from trash_env.opponents.learners import Learners
@@ -24,6 +24,8 @@ _SURPRISE = POINTS / 4
 _CLOSENESS_MATCHES = 30_000
 # In points. Below this there is nothing to gain, and a share of it would mean nothing.
 _NO_GAIN = 1e-3
+# Where leaving discards gains more, a player without regret still lacks a part of that gain.
+_NEARLY_PERFECT = 0.0005
 
 
 class GivenAway(NamedTuple):
@@ -90,6 +92,8 @@ def closeness(player: Policy, name: str, rules: Rules, seed: int, progress: Call
     if gain < _NO_GAIN:
         return f"Even perfect play wins only 50.00% against {bot}. By the solver's values, {measured}."
     perfect = f"Perfect play wins {50 + gain:.3f}% against {bot}. By the solver's values, {measured}"
+    if ceiling(bot, rules) - solve(rules, against=bot).match_alternating > _NEARLY_PERFECT:
+        return f"{perfect}. Those values assume steady play, which is not nearly perfect under these rules."
     if lost.points > gain:
         return f"{perfect}, which is more than that whole gain."
     # Only about: what the bot gives away depends a little on whom it plays.
