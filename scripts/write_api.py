@@ -11,6 +11,12 @@ import griffe
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "api.md"
 MODULES = ("trash_env", "trash_agents", "trash_agents.sb3", "trash_env.openspiel")
+# Members that only this project's own code is meant to use.
+INTERNAL = {
+    "Rules": ("parse", "wild_bits", "wild_ranks", "differences", "as_preset"),
+    "Evaluation": ("same_as", "steady_opponent"),
+    "TrashState": ("origin",),
+}
 INTRODUCTION = """# API reference
 
 Every public name, from its docstring. `python scripts/write_api.py` writes this page.
@@ -51,7 +57,7 @@ def _rows(kind: Any) -> Iterator[str]:
         said = " ".join(" ".join(_docstring(member)).split())
         is_field = is_plain_data and member.is_attribute and member.annotation
         # What has no docstring and is no field is as its library defines it, or internal.
-        if not name.startswith("_") and (said or is_field):
+        if not name.startswith("_") and name not in INTERNAL.get(kind.name, ()) and (said or is_field):
             label = _signature(name, member) if member.is_function else name
             yield f"| `{_cell(label)}` | {_cell(said or f'`{member.annotation}`')} |"
 

@@ -58,7 +58,9 @@ class Advice:
     """What `advise` found."""
 
     observation: Int8s
+    """Of the player to move."""
     action_mask: Int8s
+    """1 for each legal action."""
     action: int
     move: str
     """The action in words."""

@@ -18,9 +18,11 @@ class Score:
     mean: float
     """The win rate, or a lone player's mean turns."""
     ci95: Interval
+    """Its two ends."""
     variance: float
     """Of one deal's score, over all its rotations."""
     lone: bool
+    """Whether the player is alone."""
 
     @property
     def win_rate(self) -> float:
@@ -58,8 +60,11 @@ class Marks:
     given_away: float
     """The chance of winning that the player gives away in a match, on average."""
     ci95: Interval
+    """Its two ends."""
     kinds: tuple[KindMarks, ...]
+    """For each `kind` of decision, its `choices`, `mistakes` and `given_away` in a match."""
     costliest: tuple[Mistake, ...]
+    """The worst of each kind: its regret as `cost`, the actions `played` and `best`, and the `table`."""
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -119,7 +124,7 @@ class Evaluation:
 
     @property
     def ceiling(self) -> Ceiling | None:
-        """What perfect play wins against the `steady_opponent`, where that is known."""
+        """What perfect play wins against greedy or counter, if one of them plays and the game is solved."""
         return ceiling_against(self.steady_opponent, self.rules)
 
     @property

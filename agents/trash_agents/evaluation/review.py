@@ -171,6 +171,7 @@ class RecordMarks:
     exact: bool
     """If False, some are estimates, and a small regret may be their error and not the player's."""
     seats: tuple[SeatMarks, ...]
+    """Each one's `name`, `start`, `end`, `luck`, `given_away`, `mistakes` and `costliest` moves."""
 
     def to_json(self) -> dict[str, Any]:
         nested = {

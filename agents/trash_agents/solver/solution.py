@@ -29,7 +29,9 @@ class Solution:
     match: float
     match_moving_second: float
     round_table: Doubles
+    """`round` for every pair of sizes."""
     match_table: Doubles
+    """`match` for every pair of sizes."""
     empty_stock_bound: float
     """The most that any figure changes if an empty stock counts as the best ending, not the worst."""
 
