@@ -166,7 +166,7 @@ class Run:
     def _measure(self, losses: dict[str, float]) -> None:
         rules, progress = self.recipe.rules, self.recipe.progress
         matches = progress.matches or default_luck_free_matches(rules) // 5
-        score = score_of(policy_of(self._policy_file(), rules), rules, self._against, matches)
+        score = score_of(policy_of(self._policy_file(), rules), self.recipe, self._against, matches)
         point = {"steps": self._steps(), "seconds": round(self.history.seconds, 2)}
         self.history.points.append(point | score._asdict() | losses)
         self.history.against = identity(progress.against, self.digests)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from trash_agents.evaluation import evaluate
+from trash_agents.training.recipe import Recipe
 from trash_env.policy import Policy
 from trash_env.rules import Rules
 
@@ -15,10 +16,13 @@ class Score(NamedTuple):
     high: float
 
 
-def score_of(policy: Policy, rules: Rules, against: Policy | str, matches: int, deals: int = 0) -> Score:
+def score_of(policy: Policy, recipe: Recipe, against: Policy | str, matches: int, deals: int = 0) -> Score:
     """`deals` is their seed. On the same deals, two scores differ by less luck than their intervals say."""
-    players: list[Policy | str] = [policy, *[against] * (rules.players - 1)]
-    result = evaluate(players, rules, matches, deals, luck_free_matches=matches, marks=False).players[0]
+    players: list[Policy | str] = [policy, *[against] * (recipe.rules.players - 1)]
+    # The recipe's threads, so that a sweep's trial keeps to its share of the machine.
+    result = evaluate(
+        players, recipe.rules, matches, deals, luck_free_matches=matches, marks=False, threads=recipe.threads
+    ).players[0]
     luck_free = result.luck_free or result
     return Score(luck_free.mean, *luck_free.ci95)
 

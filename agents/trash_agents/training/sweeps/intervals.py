@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from trash_agents.evaluation.tally import student_t95
+from trash_agents.evaluation.intervals import student_t95
 from trash_agents.training.scoring import Score
 from trash_agents.training.sweeps.trials import Result
 

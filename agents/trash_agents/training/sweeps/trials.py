@@ -145,7 +145,7 @@ def run_trial(trial: Trial, out: Path) -> None:
     recipe = trial.recipe
     _refuse_other_opponents(trial)
     history = run_plan(Plan(recipe, recipe.model_dump(mode="json"), RunFolder(out), resumes=False))
-    score = score_of(load(out), recipe.rules, trial.against, trial.matches, deals=recipe.seed)
+    score = score_of(load(out), recipe, trial.against, trial.matches, deals=recipe.seed)
     _refuse_other_opponents(trial)
     result = {"version": SWEEP_RESULT.version, "point": trial.point, "seconds": history.seconds}
     result |= score._asdict() | {"deals": recipe.seed, "against": trial.against, "digests": trial.digests}
