@@ -97,7 +97,9 @@ def ppo() -> Work:
 
     torch.set_num_threads(1)
     # A plain MLP that is asked at every decision, as the peer's is.
-    trainer = PpoTrainer(Recipe.parse({"trainer": "ppo", "opponents": "random", "device": "cpu"}))
+    ppo = {"policy": "mlp", "encoding": "raw", "skip_forced": False, "mixed_layouts": False}
+    ppo |= {"hidden": [64, 64], "batch_size": 4096, "epochs": 2, "entropy": 0}
+    trainer = PpoTrainer(Recipe.parse({"trainer": "ppo", "opponents": "random", "device": "cpu", "ppo": ppo}))
 
     def work() -> int:
         trainer.update(0, 1.0)

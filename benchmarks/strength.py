@@ -9,7 +9,7 @@ import numpy as np
 
 import trash_agents
 from trash_agents.network.shipped import hard_recipe
-from trash_agents.players.loading import recorded_rules
+from trash_agents.players.loading import rules_of
 from trash_agents.training.recipe import read_recipe
 from trash_env import Rules, make_rules
 from trash_env.support.arrays import Int8s, Ints
@@ -55,7 +55,7 @@ def trained(recipe: str, against: str, matches: int, **changes: Any) -> str:
         started = time.process_time()
         run = trash_agents.train(recipe, folder, points=0, **changes)
         seconds = time.process_time() - started
-        return f"{win_rate(run, against, recorded_rules(run), matches)} ({seconds:.0f} s)"
+        return f"{win_rate(run, against, rules_of(run), matches)} ({seconds:.0f} s)"
 
 
 def hard() -> None:

@@ -17,6 +17,8 @@ from trash_env.game import Game
 from trash_env.policy import Policy
 from trash_env.position import observe_position
 from trash_env.rules import Rules, make_rules
+from trash_env.sampling import sample_rules
+from trash_env.single_seat import TrashGymEnv, TrashVectorEnv
 from trash_env.view import Layout, Slot, View
 
 __all__ = [
@@ -31,12 +33,15 @@ __all__ = [
     "Rules",
     "Slot",
     "Step",
+    "TrashGymEnv",
+    "TrashVectorEnv",
     "View",
     "env",
     "indexes",
     "make_rules",
     "observe_position",
     "rank_features",
+    "sample_rules",
 ]
 
 env = TrashEnv

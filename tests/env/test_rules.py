@@ -1,13 +1,16 @@
 """How options go together."""
 
+import hashlib
 import pickle
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tables import PRESETS, any_table, seeded
+from tables import CHOICES, PRESETS, any_table, seeded
 
-from trash_env import Game, InputError, make_rules
+import trash_agents
+from trash_env import Game, InputError, make_rules, sample_rules
+from trash_env.sampling import HELD_OUT
 
 
 @seeded(100)
@@ -46,7 +49,44 @@ def test_a_table_that_can_lock_with_one_pack_is_refused(options):
 
 @pytest.mark.parametrize("options", [{}, {"wilds": [], "jokers": True, "opening": "flip", "keep_top": True}])
 def test_four_players_with_one_pack_and_free_wilds_always_finish(options):
-    import trash_agents
-
     rules = make_rules(players=4, decks=1, shrink=False, **options)
     assert trash_agents.evaluate(["random"] * 4, rules, 4000, 0, luck_free=False).truncated == 0
+
+
+def test_a_sample_is_distinct_covers_every_option_and_repeats():
+    tables = sample_rules(600, seed=0)
+    assert len(set(tables)) == 600 and sample_rules(50, seed=0) == tables[:50] != sample_rules(50, seed=1)
+    for option, choices in CHOICES.items():
+        seen = {getattr(rules, option) for rules in tables}
+        assert seen >= set(choices) - {10} if option == "rounds_to_win" else seen == set(choices), option
+
+
+def test_stored_recipes_get_the_sample_that_they_were_trained_on():
+    digest = hashlib.sha256(repr([rules.model_dump() for rules in sample_rules(200, seed=0)]).encode())
+    assert digest.hexdigest()[:16] == "ce57f723a1c9b481"
+
+
+def test_a_keyword_fixes_its_option():
+    tables = sample_rules(100, 0, players=4, decks=1, rounds_to_win=2)
+    assert {(rules.players, rules.decks, rules.rounds_to_win) for rules in tables} == {(4, 1, 2)}
+
+
+def test_no_sample_has_the_rounds_of_the_held_out_rules():
+    held_out = [make_rules(each) for each in HELD_OUT]
+    apart = {"layout", "shrink", "rounds_to_win", "ace_finish", "starter", "keep_top", "next_first"}
+    for rules in sample_rules(1500, 0, players=2, decks=1):
+        assert all(rules.differences(each).keys() - apart for each in held_out)
+
+
+@pytest.mark.parametrize(
+    ("count", "fixed", "cause"),
+    [
+        (0, {}, "count must be from 1"),
+        (1, {"player": 2}, "Did you mean 'players'"),
+        (1, {"players": 6, "decks": 1}, "lock for ever"),
+        (2, make_rules().model_dump() | {"rounds_to_win": "all"}, "only 1 distinct"),
+    ],
+)
+def test_a_sample_that_cannot_be_drawn_is_refused(count, fixed, cause):
+    with pytest.raises(InputError, match=cause):
+        sample_rules(count, 0, **fixed)

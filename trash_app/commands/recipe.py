@@ -59,9 +59,9 @@ def _commented(config: str) -> str:
     recipe = read_recipe(config, notices=notices)
     give_notices(notices)
     preset, changes = recipe.rules.as_preset()
-    lines = [f"# {_summary(config)}", *_settings(recipe), "", "[rules]"]
-    lines.append(f"# A preset, and any of: {', '.join(Rules.model_fields)}.")
-    lines.append(tomli_w.dumps({"preset": preset} | changes).rstrip())
+    lines = [f"# {_summary(config)}", *_settings(recipe), ""]
+    lines.append(f"# A preset, and any of: {', '.join(Rules.model_fields)}. Or a list of such rules.")
+    lines.append(tomli_w.dumps({"rules": recipe.rule_list or {"preset": preset} | changes}).rstrip())
     for name in (recipe.trainer, "progress"):
         section = getattr(recipe, name)
         lines += ["", f"# {section.__doc__}", f"[{name}]", *_settings(section)]
@@ -72,6 +72,6 @@ def _settings(section: "Settings") -> Iterator[str]:
     import tomli_w
 
     for key, value in section.model_dump().items():
-        if not isinstance(value, dict):
+        if not isinstance(value, dict) and key != "rule_list":
             yield f"# {type(section).model_fields[key].description}"
             yield tomli_w.dumps({key: value}).rstrip()

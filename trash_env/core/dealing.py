@@ -11,7 +11,7 @@ from trash_env.core import engine
 from trash_env.core.seeds import LAYOUT_SIZE, NEXT_GAME, below, derive
 from trash_env.core.state import State, States
 from trash_env.errors import InputError
-from trash_env.indexes import OVER, SIZE
+from trash_env.indexes import OVER, SIZE, STARTER
 from trash_env.rules import Rules
 from trash_env.support.arrays import Int8s, Seeds
 from trash_env.support.jit import kernel, subroutine
@@ -73,6 +73,14 @@ def start_games(
     deal_games(
         states, np.empty(0, np.uint64) if seeds is None else seeds, sizes, chosen.get("first", 0), deck
     )
+
+
+def deal_rounds(states: States, seeds: Seeds, sizes: Int8s, first: int, *, turn_up_starter: bool) -> None:
+    """Deal a round of these sizes in each game, for analysis. It may stop before the starter is seen."""
+    waits = (states["starter"] != 0) & (not turn_up_starter)
+    states["starter"][waits] = False
+    deal_games(states, seeds, sizes, first, np.empty(0, np.int8))
+    states["starter"][waits], states["phase"][waits] = True, STARTER
 
 
 def with_suits(ranks: Iterable[int], rules: Rules) -> list[int]:

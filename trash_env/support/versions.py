@@ -58,7 +58,7 @@ OBSERVATION_VERSION = 0
 RULES_FILE = Format("rules file", 1)
 RECORD = Format("game record", 1)
 POSITION = Format("position", 1, added={"pile_size": None})
-POLICY = Format("policy file", 1, added={"trained_on": None, "encoding": "raw", "sees_score": False})
+POLICY = Format("policy file", 1)
 VECTORS = Format("file of test vectors", 1)
 RECIPE = Format(
     "recipe",
@@ -66,6 +66,10 @@ RECIPE = Format(
     added={
         "lookahead.optimiser": "adam",
         "lookahead.sees_score": False,
+        "lookahead.careless": 0.0,
+        "lookahead.rule_sets": 8,
+        "lookahead.edition": 1,
+        "rule_list": [],
         "ppo.policy": "mlp",
         "ppo.encoding": "raw",
         "ppo.reward": "outcome",
@@ -87,6 +91,7 @@ NOT_GIVEN: dict[str, tuple[Any, ...]] = {
     "lookahead.optimiser": ("adam", "soap"),
     "lookahead.learning_rate": (0.003, 0.015),
     "lookahead.trace": (0.9,),
+    "lookahead.edition": (1,),
     "ppo.policy": ("mlp",),
     "ppo.encoding": ("raw",),
     "ppo.skip_forced": (False,),

@@ -35,12 +35,18 @@ def packed(weight: Floats, bias: Floats) -> Floats:
     """A layer as `dense` takes it: the weights, inputs by padded outputs, then the bias."""
     inputs, outputs = weight.shape
     shape = inputs + 1, _NARROW if outputs <= _NARROW else padded(outputs)
-    # A vector that straddles two cache lines takes twice as long to load.
-    memory = np.zeros(shape[0] * shape[1] + _CACHE_LINE, np.float32)
-    start = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
-    layer = memory[start : start + shape[0] * shape[1]].reshape(shape)
+    layer = aligned(np.zeros(shape, np.float32))
     layer[:inputs, :outputs], layer[-1, :outputs] = weight, bias
     return layer
+
+
+def aligned(array: Floats) -> Floats:
+    """A copy that starts a cache line. A vector that straddles two takes twice as long to load."""
+    memory = np.empty(array.size + _CACHE_LINE, np.float32)
+    start = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
+    copy = memory[start : start + array.size].reshape(array.shape)
+    copy[:] = array
+    return copy
 
 
 @kernel

@@ -13,8 +13,11 @@ from trash_env.core.observation import can_use_slot
 from trash_env.core.seats import seats_after
 from trash_env.indexes import (
     AT_PHASE,
+    AT_PILE,
     AT_RESTOCK,
     AT_SEATS,
+    AT_STOCK_TENS,
+    AT_STOCK_UNITS,
     AT_TOP,
     AT_UNSEEN,
     AT_WINNER,
@@ -25,7 +28,6 @@ from trash_env.indexes import (
     FLIP_DUE,
     LIFTED,
     LIFTED_RESTOCK,
-    N_ACTIONS,
     OPEN,
     PLAYING,
     REVEAL,
@@ -33,11 +35,10 @@ from trash_env.indexes import (
     SIZE,
     STANDING,
     STARTER,
-    TAKE,
     TURN,
     WILD,
 )
-from trash_env.rules import MAX_PLAYERS, MAX_SLOTS, Rules
+from trash_env.rules import MAX_DECKS, MAX_PLAYERS, MAX_SLOTS, Rules
 from trash_env.support.arrays import Floats, Int8s, Ints
 from trash_env.support.intrinsics import non_negative
 from trash_env.support.jit import inlined, kernel
@@ -51,12 +52,16 @@ BY_POSITION = BY_PHASE + len(PHASE_GROUPS)
 BY_OPEN = BY_POSITION + MAX_PLAYERS
 HISTOGRAMS = BY_OPEN + MAX_SLOTS + 1
 USABLE, ALSO_PREVIOUS, ALSO_NEXT, ON_TOP = range(4)
+# Then, if the network sees the stock: how low it is, and what can be drawn now and after a reshuffle.
+STOCK_SHARE, STOCK_IS_LOW, RESHUFFLED, FROM_RESTOCK, RESTOCK_SHARE, PILE_SHARE, OUT_OF_REACH = range(7)
+FITTING_SHARE, SLOWNESS, STOCK_WIDTH = range(7, 10)
 # A slot's features, for the seat to move: these numbers, then its copies, one-hot.
 PREVIOUS_USES, NEXT_USES, RIVALS_USING, IS_EMPTY, BY_COPIES = range(5)
 
 # Scales that bring each feature to about 1.
-USEFUL_SCALE, WILD_SCALE, RANK_SCALE = 3.0, 8.0, 0.5
-_DECISIVE = 100.0
+USEFUL_SCALE, WILD_SCALE, RANK_SCALE, SLOWNESS_SCALE = 3.0, 8.0, 0.5, 40.0
+LOW_STOCK = 3
+"""Cards a player."""
 # By a set of slots, as bits.
 _SCALED_COUNTS = np.array([RANK_SCALE * slots.bit_count() for slots in range(1 << MAX_SLOTS)], np.float32)
 
@@ -73,60 +78,68 @@ class FeatureSpec(NamedTuple):
     wilds: int
     locked_wilds: bool
     ace_finish: bool
-    full_rank: int
+    last_layout: int
+    """Every layout is a last one in a game of one round."""
     bins: int
-    knows_starter: bool
-    """Without a starter it never saw a top discard that the previous player can use, and is not shown so."""
-    holds_wild_discards: bool
-    """Wilds reach the pile as they did not in training. It takes such a wild, and sees it as in hand."""
+    """Of a histogram: one for each count of a rank's hidden copies."""
+    sees_stock: bool
 
     @classmethod
-    def of(cls, rules: Rules, trained_on: Rules) -> "FeatureSpec":
-        counts = rules.copies[0], trained_on.copies[0] + 1
-        new_ways = rules.starter and not trained_on.starter, rules.ace_finish and not trained_on.ace_finish
+    def of(cls, rules: Rules, sees_stock: bool) -> "FeatureSpec":
         of_rules = rules.players, sum(rules.copies), rules.wild_bits, rules.locked_wilds, rules.ace_finish
-        return cls(*of_rules, *counts, trained_on.starter, any(new_ways))
-
-    @property
-    def wild_discard_logits(self) -> Floats:
-        """By the code of the top discard: what to add to the logits, under `holds_wild_discards`."""
-        added = np.zeros((N_RANKS + 1, N_ACTIONS), np.float32)
-        added[1:, TAKE] = _DECISIVE * (self.wilds >> np.arange(N_RANKS) & 1)
-        return added
+        return cls(
+            *of_rules, rules.last_layout if rules.shrink else MAX_SLOTS, rules.copies[0] + 1, sees_stock
+        )
 
     @property
     def seat_width(self) -> int:
-        return HISTOGRAMS + 4 * self.bins
+        return HISTOGRAMS + 4 * self.bins + STOCK_WIDTH * self.sees_stock
 
     @property
     def slot_width(self) -> int:
         return BY_COPIES + self.bins
 
 
+def rule_features(rules: Rules) -> Floats:
+    """All of the rules that bears on a round and the moves in it, and that an observation does not show."""
+    wilds = sum(rules.copies[rank] for rank in rules.wild_ranks) / rules.decks
+    company = rules.players > 1
+    switches = (
+        not wilds,
+        rules.locked_wilds and wilds > 0,
+        rules.ace_finish and wilds > 0,
+        rules.opening == "flip",
+        rules.keep_top,
+        rules.shrink,
+        rules.can_tie,
+        rules.last_turn and company,
+        rules.reveal == "in_place" and company,
+        rules.reveal == "rearrange" and company,
+    )
+    counts = np.eye(MAX_PLAYERS)[rules.players - 1], np.eye(MAX_DECKS)[rules.decks - 1]
+    return np.concatenate([*counts, [wilds / 8, 2 / (2 + wilds)], switches], dtype=np.float32)
+
+
 def seat_features(observations: Int8s, spec: FeatureSpec, learners: Ints | None = None) -> Floats:
     """Rows by seats by features. `learners` is the learner's seat in each row; by default, the observer."""
     out = np.zeros((len(observations), spec.players, spec.seat_width), np.float32)
-    describe_seats(
-        observations, np.zeros(len(out), np.int64) if learners is None else learners, *spec[1:], out
-    )
+    learners = np.zeros(len(out), np.int64) if learners is None else learners
+    describe_seats(observations, learners, *spec[:5], spec.bins, spec.sees_stock, out)
     return out
 
 
 def slot_features(observations: Int8s, spec: FeatureSpec) -> Floats:
     """Rows by slots by features."""
     out = np.zeros((len(observations), MAX_SLOTS, spec.slot_width), np.float32)
-    describe_slots(observations, spec.players, spec.locked_wilds, spec.full_rank, spec.bins, out)
+    describe_slots(observations, spec.players, spec.locked_wilds, spec.bins, out)
     return out
 
 
-def score_features(observations: Int8s, rules: Rules) -> Floats:
+def score_features(observations: Int8s, spec: FeatureSpec) -> Floats:
     """Rows by seats × MAX_SLOTS: a one for each layout that the seat has to finish after this one."""
-    sizes = observations[:, AT_SEATS + SIZE :: SEAT_WIDTH, None]
-    return (sizes > score_thresholds(rules)).reshape(len(sizes), -1).astype(np.float32)
-
-
-def score_thresholds(rules: Rules) -> Ints:
-    return np.arange(MAX_SLOTS) + (rules.last_layout if rules.shrink else MAX_SLOTS)
+    out = np.zeros((len(observations), 1, spec.players * MAX_SLOTS), np.float32)
+    describe_score(observations, spec.players, spec.last_layout, out)
+    return out[:, 0]
 
 
 @inlined
@@ -144,12 +157,8 @@ def _hidden_copies(observations: Int8s, row: int, rank: int) -> int:
 
 
 @inlined
-def _bin(copies: int, full_rank: int, bins: int) -> int:
-    """The count itself, or in proportion where the game has other packs than the network was trained on."""
-    last = bins - 1
-    if full_rank != last:
-        copies = (copies * last + full_rank // 2) // full_rank
-    return non_negative(min(copies, last))
+def _bin(copies: int, bins: int) -> int:
+    return non_negative(min(copies, bins - 1))
 
 
 @inlined
@@ -157,22 +166,58 @@ def _cell(histogram: int, each: int, bins: int) -> int:
     return non_negative(HISTOGRAMS + histogram * bins + each)
 
 
+@inlined
+def _describe_stock(
+    seen: Int8s, seat: int, slots: int, wilds: int, players: int, cards: int, out: Floats
+) -> None:
+    """`seat` is where the seat's entries begin. `slots` and `wilds` are the ranks it can use, as bits."""
+    unseen = pile = restock = useful_pile = useful_restock = hidden_wilds = 0
+    for rank in range(N_RANKS):
+        useful = (slots | wilds) >> rank & 1
+        unseen, pile, restock = (
+            unseen + seen[AT_UNSEEN + rank],
+            pile + seen[AT_PILE + rank],
+            restock + seen[AT_RESTOCK + rank],
+        )
+        useful_pile += useful * seen[AT_PILE + rank]
+        useful_restock += useful * seen[AT_RESTOCK + rank]
+        hidden_wilds += (wilds >> rank & 1) * (seen[AT_UNSEEN + rank] + seen[AT_RESTOCK + rank])
+    fitting = out_of_reach = 0
+    waiting = np.float32(0)
+    for slot in range(MAX_SLOTS):
+        is_open = (slots >> slot & 1) * (seen[seat + slot] <= EMPTY)
+        copies = seen[AT_UNSEEN + slot] + seen[AT_RESTOCK + slot]
+        fitting += is_open * copies
+        out_of_reach += is_open * (seen[AT_PILE + slot] + seen[AT_RESTOCK + slot] == 0)
+        waiting += np.float32(is_open) / np.float32(2 * (copies + hidden_wilds) + 1)
+    stock, waiting = 10 * seen[AT_STOCK_TENS] + seen[AT_STOCK_UNITS], 2 * waiting * (unseen + restock)
+    low = 1.0 if restock else LOW_STOCK * players / (LOW_STOCK * players + stock)
+    out[STOCK_SHARE] = stock / cards
+    out[STOCK_IS_LOW] = low * low
+    out[RESHUFFLED] = restock > 0
+    out[FROM_RESTOCK] = seen[AT_PHASE] == LIFTED_RESTOCK
+    out[RESTOCK_SHARE] = USEFUL_SCALE * useful_restock / max(restock, 1)
+    out[PILE_SHARE] = USEFUL_SCALE * low * useful_pile / max(pile, 1)
+    out[OUT_OF_REACH] = RANK_SCALE * low * low * out_of_reach
+    out[FITTING_SHARE] = USEFUL_SCALE * fitting / max(unseen + restock, 1)
+    out[SLOWNESS] = 2 * waiting / (waiting + SLOWNESS_SCALE)
+
+
 @kernel
 def describe_seats(
     observations: Int8s,
     learners: Ints,
+    players: int,
     cards: int,
     wilds: int,
     locked_wilds: bool,
     ace_finish: bool,
-    full_rank: int,
     bins: int,
-    knows_starter: bool,
-    holds_wild_discards: bool,
+    sees_stock: bool,
     out: Floats,
 ) -> None:
     """`seat_features` into `out`, which holds zeros and may have rows and columns to spare."""
-    players, bins = out.shape[1], non_negative(bins)
+    players, bins = non_negative(players), non_negative(bins)
     usable, copies = np.empty(players, np.int64), np.empty(N_RANKS, np.int64)
     slots_in_bin = np.empty(bins, np.int64)
     for row in range(len(observations)):
@@ -184,7 +229,7 @@ def describe_seats(
         for each in range(bins):
             slots_in_bin[each] = 0
         for slot in range(MAX_SLOTS):
-            slots_in_bin[_bin(copies[slot], full_rank, bins)] |= 1 << slot
+            slots_in_bin[_bin(copies[slot], bins)] |= 1 << slot
         for seat in range(players):
             usable[seat] = _usable_slots(observations, row, seat, locked_wilds)
         phase, winner = min(max(observations[row, AT_PHASE], 0), STARTER), observations[row, AT_WINNER]
@@ -204,8 +249,8 @@ def describe_seats(
                 out[row, seat, _cell(USABLE, each, bins)] = _SCALED_COUNTS[slots & uses]
                 out[row, seat, _cell(ALSO_PREVIOUS, each, bins)] = _SCALED_COUNTS[slots & previous]
                 out[row, seat, _cell(ALSO_NEXT, each, bins)] = _SCALED_COUNTS[slots & following]
-            if on_offer & usable[0] & uses and (knows_starter or seat < max(players - 1, 1)):
-                out[row, seat, _cell(ON_TOP, _bin(copies[top], full_rank, bins), bins)] = 1
+            if on_offer & usable[0] & uses:
+                out[row, seat, _cell(ON_TOP, _bin(copies[top], bins), bins)] = 1
             open_slots = min(max(observations[row, start + OPEN], 0), MAX_SLOTS)
             out[row, seat, USEFUL_SHARE] = USEFUL_SCALE * useful / max(hidden, 1)
             out[row, seat, WILD_SHARE] = WILD_SCALE * hidden_wilds * takes_wilds / max(hidden, 1)
@@ -220,18 +265,17 @@ def describe_seats(
             out[row, seat, IS_LEARNER] = learners[row] == seat
             out[row, seat, BY_POSITION + seat] = 1
             out[row, seat, BY_OPEN + open_slots] = 1
+            if sees_stock:
+                features = out[row, seat, _cell(ON_TOP + 1, 0, bins) :]
+                _describe_stock(observations[row], start, uses, wilds * takes_wilds, players, cards, features)
             if seat == 0:
-                if takes_wilds and on_offer & wilds != 0:
-                    out[row, 0, WILD_ON_TOP] = not holds_wild_discards
-                    phase = WILD if holds_wild_discards else phase
+                out[row, 0, WILD_ON_TOP] = takes_wilds and on_offer & wilds != 0
                 for column in range(PHASE_COLUMNS.shape[1]):
                     out[row, 0, BY_PHASE + column] = PHASE_COLUMNS[phase, column]
 
 
 @kernel
-def describe_slots(
-    observations: Int8s, players: int, locked_wilds: bool, full_rank: int, bins: int, out: Floats
-) -> None:
+def describe_slots(observations: Int8s, players: int, locked_wilds: bool, bins: int, out: Floats) -> None:
     """`slot_features` into `out`, as `describe_seats`."""
     for row in range(len(observations)):
         for seat in range(1, players):
@@ -243,4 +287,14 @@ def describe_slots(
                 out[row, slot, PREVIOUS_USES] = uses
         for slot in range(MAX_SLOTS):
             out[row, slot, IS_EMPTY] = observations[row, AT_SEATS + slot] == EMPTY
-            out[row, slot, BY_COPIES + _bin(_hidden_copies(observations, row, slot), full_rank, bins)] = 1
+            out[row, slot, BY_COPIES + _bin(_hidden_copies(observations, row, slot), bins)] = 1
+
+
+@kernel
+def describe_score(observations: Int8s, players: int, last_layout: int, out: Floats) -> None:
+    """`score_features` into the first group of `out`, as `describe_seats`."""
+    for row in range(len(observations)):
+        for seat in range(players):
+            size = observations[row, AT_SEATS + seat * SEAT_WIDTH + SIZE]
+            for step in range(MAX_SLOTS):
+                out[row, 0, seat * MAX_SLOTS + step] = size > last_layout + step

@@ -1,24 +1,28 @@
-"""`network/features.py` as a graph, for ONNX and JavaScript. Every export checks one against the other."""
+"""`features.py` and the `ranks` encoding as graphs. Every export checks them against the compiled ones."""
 
 from typing import Any
 
 import numpy as np
 
 from trash_agents.network.features import (
+    LOW_STOCK,
     PHASE_COLUMNS,
     RANK_SCALE,
+    SLOWNESS_SCALE,
     USEFUL_SCALE,
     WILD_SCALE,
     FeatureSpec,
-    score_thresholds,
 )
 from trash_agents.network.graph import Node
 from trash_env.cards import N_RANKS
 from trash_env.encoding import RankEncoding
 from trash_env.indexes import (
     AT_PHASE,
+    AT_PILE,
     AT_RESTOCK,
     AT_SEATS,
+    AT_STOCK_TENS,
+    AT_STOCK_UNITS,
     AT_TOP,
     AT_UNSEEN,
     AT_WINNER,
@@ -28,6 +32,7 @@ from trash_env.indexes import (
     FINISHED,
     FLIP_DUE,
     HOLDS_WILD,
+    LIFTED_RESTOCK,
     OPEN,
     PLAYING,
     SEAT_WIDTH,
@@ -36,7 +41,7 @@ from trash_env.indexes import (
     TURN,
     WILD,
 )
-from trash_env.rules import MAX_PLAYERS, MAX_SLOTS, Rules
+from trash_env.rules import MAX_PLAYERS, MAX_SLOTS
 
 
 def graph_features(observations: Node, spec: FeatureSpec) -> tuple[Node, Node]:
@@ -70,19 +75,13 @@ def graph_features(observations: Node, spec: FeatureSpec) -> tuple[Node, Node]:
     copies = unseen + restock
     hidden = copies.sum(2)[:, :, None]
     slot_copies = copies[:, :, :MAX_SLOTS]
-    # The count itself, or in proportion where the game has other packs than the network was trained on.
-    counts = np.arange(spec.full_rank + 1)
-    bin_of_count = np.eye(spec.bins)[(counts * (spec.bins - 1) + spec.full_rank // 2) // spec.full_rank]
-    bins = slot_copies[:, 0, :, None].at_most(spec.full_rank).equals(counts) @ bin_of_count
+    bins = slot_copies[:, 0, :, None].at_most(spec.bins - 1).equals(np.arange(spec.bins))
     takes_wilds = 1 - size.equals(1) * spec.ace_finish
     wilds = (copies @ is_wild) * takes_wilds
     useful = (usable * slot_copies).sum(2)[:, :, None] + wilds
     on_offer = entry(AT_TOP).equals(np.arange(1, N_RANKS + 1)) * entry(AT_PHASE).equals(TURN)
     wild_on_top = (on_offer @ is_wild) * takes_wilds * is_mover
     phases = (entry(AT_PHASE).equals(np.arange(len(PHASE_COLUMNS))) @ PHASE_COLUMNS) * is_mover
-    if spec.holds_wild_discards:
-        wild_on_top, phases = zero, phases + wild_on_top * (PHASE_COLUMNS[WILD] - PHASE_COLUMNS[TURN])
-    shown_top = ((seat_numbers < max(players - 1, 1)) | spec.knows_starter)[:, None]
 
     seats = concat(
         [
@@ -102,19 +101,45 @@ def graph_features(observations: Node, spec: FeatureSpec) -> tuple[Node, Node]:
             zero + np.eye(players, MAX_PLAYERS),
             open_slots.equals(np.arange(MAX_SLOTS + 1)),
             *((ranks * RANK_SCALE) @ bins for ranks in (usable, usable * previous, usable * following)),
-            (usable * shown_top * usable[:, :1] * on_offer[:, :, :MAX_SLOTS]) @ bins,
+            (usable * usable[:, :1] * on_offer[:, :, :MAX_SLOTS]) @ bins,
         ]
     )
+    if spec.sees_stock:
+        pile = observations[:, None, AT_PILE:AT_RESTOCK]
+
+        def total(counts: Node) -> Node:
+            return counts.sum(2)[:, :, None]
+
+        def useful_share(counts: Node) -> Node:
+            among = total(usable * counts[:, :, :MAX_SLOTS]) + (counts @ is_wild) * takes_wilds
+            return among * USEFUL_SCALE / total(counts).at_least(1)
+
+        is_open = usable * (slots.equals(FACE_DOWN) + empty)
+        stock, reshuffled = entry(AT_STOCK_TENS) * 10 + entry(AT_STOCK_UNITS), total(restock).at_most(1)
+        low = ((zero + LOW_STOCK * players) / (stock + LOW_STOCK * players)).at_least(reshuffled)
+        waiting = total(is_open / (slot_copies + wilds + 0.5)) * hidden
+        of_stock = [
+            stock / spec.cards + zero,
+            low * low,
+            reshuffled + zero,
+            entry(AT_PHASE).equals(LIFTED_RESTOCK) + zero,
+            useful_share(restock),
+            useful_share(pile) * low,
+            total(is_open * (pile + restock)[:, :, :MAX_SLOTS].equals(0)) * low * low * RANK_SCALE,
+            total(is_open * slot_copies) * USEFUL_SCALE / hidden.at_least(1),
+            waiting * 2 / (waiting + SLOWNESS_SCALE),
+        ]
+        seats = concat([seats, *of_stock])
     rivals = (usable * ~is_mover).sum(1)[:, :, None] / max(players - 1, 1)
     per_slot = concat([previous[:, 0, :, None], following[:, 0, :, None], rivals, empty[:, 0, :, None], bins])
     return seats, per_slot
 
 
-def graph_score(observations: Node, rules: Rules) -> Node:
+def graph_score(observations: Node, spec: FeatureSpec) -> Node:
     """`score_features`, from float observations."""
-    places = AT_SEATS + SIZE + SEAT_WIDTH * np.arange(rules.players)
+    places = AT_SEATS + SIZE + SEAT_WIDTH * np.arange(spec.players)
     sizes = observations.take(np.repeat(places, MAX_SLOTS).tolist(), 1)
-    return (sizes - np.tile(score_thresholds(rules), rules.players)).at_least(0).at_most(1)
+    return (sizes - np.tile(spec.last_layout + np.arange(MAX_SLOTS), spec.players)).at_least(0).at_most(1)
 
 
 def graph_ranks(observations: Node, encoding: RankEncoding) -> tuple[Node, Node]:

@@ -1,4 +1,4 @@
-"""`network/values.py` as a graph, for the player to move: from the round's outlook to the whole game's.
+"""`network/values.py` as a graph, for the player to move: from the round's outcomes to the game's value.
 
 Every export checks one against the other.
 """
@@ -10,36 +10,34 @@ import numpy as np
 from trash_agents.network.graph import Node
 from trash_agents.network.models import ROUND_TURNS
 from trash_agents.network.ops import Tensor
-from trash_env.core.dealing import deal_games
+from trash_agents.network.values import NetworkValues
 from trash_env.core.games import next_starters
-from trash_env.core.observation import observe_movers
 from trash_env.core.state import new_states
-from trash_env.core.values import ValueFunction
 from trash_env.indexes import AT_FIRST, AT_SEATS, SEAT_WIDTH, SIZE
-from trash_env.rules import Rules, make_rules
+from trash_env.rules import Rules
 from trash_env.support.arrays import Doubles, Ints
 
 _NEGLIGIBLE = 1e-5
 
 
-def graph_turns_left(observations: Node, outlooks: Node, rules: Rules, values: ValueFunction) -> Node:
+def graph_turns_left(observations: Node, outcomes: Node, rules: Rules, values: NetworkValues) -> Node:
     """The turns that a lone player can expect to need."""
     later_rounds = np.zeros(rules.layout)
     if rules.shrink and rules.last_layout < rules.layout:
         next_sizes = np.arange(rules.last_layout, rules.layout)[:, None]
-        later_rounds[rules.last_layout :] = -values_at_deal(rules, values, next_sizes)[:, 0]
+        later_rounds[rules.last_layout :] = -values.at_deal(next_sizes)[:, 0]
     size = _sizes(observations, rules)[:, 0]
-    return observations.graph.lookup(later_rounds, size - 1) - outlooks[:, 0, 0] * ROUND_TURNS
+    return observations.graph.lookup(later_rounds, size - 1) - outcomes[:, 0, 0] * ROUND_TURNS
 
 
-def graph_winning_chance(observations: Node, outlooks: Node, rules: Rules, values: ValueFunction) -> Node:
+def graph_winning_chance(observations: Node, outcomes: Node, rules: Rules, values: NetworkValues) -> Node:
     """The observer's chance: the mean, over the ways in which the round can end, of the chance after each."""
     winners, finishers = _endings(rules)
     seats = np.arange(rules.players)
-    chances = outlooks[:, :, 0]
+    chances = outcomes[:, :, 0]
     if rules.can_tie:
         won, first = winners[:, None] == seats, chances[:, None]
-        also = (outlooks[:, None, :, 1] / (1 - first).at_least(_NEGLIGIBLE)).at_most(1)
+        also = (outcomes[:, None, :, 1] / (1 - first).at_least(_NEGLIGIBLE)).at_most(1)
         chances = (first * won + also * (finishers - won) + (1 - also) * (1 - finishers)).prod(2)
     if not rules.shrink:
         return (chances * (finishers[:, 0] / finishers.sum(1))).sum(1)
@@ -83,20 +81,13 @@ def is_tabled(rules: Rules) -> bool:
     return not rules.shrink or rules.players * rules.layout**rules.players <= _LARGEST_TABLE
 
 
-def values_at_deal(rules: Rules, values: ValueFunction, sizes: Ints) -> Doubles:
-    """Each seat's value at deals of these sizes, in the order of play, before any starter is seen."""
-    states = new_states(len(sizes), make_rules(rules, starter=False))
-    deal_games(states, np.zeros(len(sizes), np.uint64), sizes.astype(np.int8), 0, np.empty(0, np.int8))
-    return values.values(observe_movers(states, rules.players)[0])
-
-
-def chance_at_deal(sizes: Node, starter: Node, rules: Rules, values: ValueFunction) -> Node:
+def chance_at_deal(sizes: Node, starter: Node, rules: Rules, values: NetworkValues) -> Node:
     """Seat 0's chance, rows by deals, from the sizes (rows by deals by seats) and the seat that starts."""
     graph, players, layouts = sizes.graph, rules.players, rules.layout
     seats = np.arange(players)
     if is_tabled(rules):
         every = np.indices([layouts] * players).reshape(players, -1).T
-        chances, places = values_at_deal(rules, values, every + 1), layouts ** seats[::-1]
+        chances, places = values.at_deal(every + 1), layouts ** seats[::-1]
         by_deal = [chances[np.roll(every, -first, 1) @ places, -first] for first in seats]
         return graph.lookup(by_deal, ((sizes - 1) * places).sum(2) + starter * len(every))
     turn_order = starter[:, :, None].equals(seats) @ ((seats - seats[:, None]) % players)
@@ -118,10 +109,10 @@ def _term_indexes(sizes: Tensor, turn_order: Tensor, rules: Rules) -> list[Tenso
     ]
 
 
-def _fit(rules: Rules, values: ValueFunction) -> list[Doubles]:
+def _fit(rules: Rules, values: NetworkValues) -> list[Doubles]:
     """Each term's weights: multinomial regression, by a damped Newton step on one term at a time."""
     sizes = _sample_deals(rules)
-    wanted = values_at_deal(rules, values, sizes)
+    wanted = values.at_deal(sizes)
     turn_order = np.arange(rules.players)
     indexes = [each[:, 0] for each in _term_indexes(sizes[:, None], turn_order, rules)]
     others = rules.players - 1

@@ -7,7 +7,7 @@ from trash_agents.network.features import HAS_WON, FeatureSpec
 from trash_agents.network.ops import Layers, Ops, Tensor, Weights, layer_shapes
 from trash_env.encoding import IS_TOP, USED_BY, RankEncoding
 from trash_env.indexes import FIRST_SLOT, N_ACTIONS
-from trash_env.rules import MAX_SLOTS, Rules
+from trash_env.rules import MAX_SLOTS
 
 # A lone player's values are turns, and a network likes numbers near 1.
 ROUND_TURNS = 10.0
@@ -35,10 +35,6 @@ class LookaheadNetwork(Layers):
     precisely than the match's. Seats are counted from the one to move.
     """
 
-    def __init__(self, ops: Ops, weights: Weights, rules: Rules) -> None:
-        super().__init__(ops, weights)
-        self.rules = rules
-
     @staticmethod
     def shapes(spec: FeatureSpec, width: int, sees_score: bool = False) -> dict[str, tuple[int, ...]]:
         half = (width + 1) // 2
@@ -65,30 +61,44 @@ class LookaheadNetwork(Layers):
         table = self.linear("round.table", alone.mean(1))
         return self.ops.apply("relu", self.linear("round.own", alone) + table[:, None])
 
-    def round_outlook(self, seats: Tensor, trunk: Tensor) -> Tensor:
+    def round_scores(self, trunk: Tensor) -> Tensor:
+        return self.linear("round.out", self.relu("round.hidden", trunk))
+
+    def round_outcomes(self, seats: Tensor, trunk: Tensor, can_tie: Tensor) -> Tensor:
         """Rows by seats by 2: the chance to finish first, and to finish after another.
 
-        For a lone player the first is minus the turns left in the round, in ROUND_TURNS.
+        `can_tie` is 0 or 1, for all rows or for each.
         """
-        out = self.linear("round.out", self.relu("round.hidden", trunk))
-        if self.rules.players == 1:
-            return self.ops.concat([out[:, :, :1], out[:, :, 1:] * 0.0])
+        out = self.round_scores(trunk)
         first = self.ops.softmax(out[:, :, 0] + seats[:, :, HAS_WON] * CERTAIN)[:, :, None]
-        later = (1.0 - first) * self.ops.apply("sigmoid", out[:, :, 1:]) * float(self.rules.can_tie)
+        later = (1.0 - first) * self.ops.apply("sigmoid", out[:, :, 1:]) * can_tie
         return self.ops.concat([first, later])
 
-    def logits(self, mover: Tensor, trunk: Tensor, slots: Tensor, score: Tensor) -> Tensor:
-        """Rows by actions, from the features and the trunk of the seat to move, and its slots' features.
+    def lone_outcomes(self, trunk: Tensor) -> Tensor:
+        """In the same shape, for a lone player: minus the turns left in the round, in ROUND_TURNS."""
+        out = self.round_scores(trunk)
+        return self.ops.concat([out[:, :, :1], out[:, :, 1:] * 0.0])
 
-        The score of the match, if the network sees it, tells which rival it is better to lose a round to.
-        """
+    def logits(self, mover: Tensor, trunk: Tensor, slots: Tensor, score: Tensor) -> Tensor:
+        """Rows by actions, from the features and the trunk of the seat to move, and its slots' features."""
+        context = self.context(mover, trunk, score)
+        return self.ops.concat([self.pile_logits(mover, context), self.slot_logits(slots, context)[:, :, 0]])
+
+    def context(self, mover: Tensor, trunk: Tensor, score: Tensor) -> Tensor:
+        """The score, if the network sees it, tells which rival it is better to lose a round to."""
         context = self.linear("policy.context", self.ops.concat([mover, trunk]))
         if "policy.score.weight" in self.weights:
             context = context + self.linear("policy.score", score)
-        context = self.ops.apply("relu", context)
+        return self.ops.apply("relu", context)
+
+    def pile_logits(self, mover: Tensor, context: Tensor) -> Tensor:
         piles = self.linear("policy.pile", self.relu("policy.pile_hidden", context))
+        # Not learnt: `folding.py` adds this layer, for the discards that are always taken.
+        return piles + self.linear("policy.sure", mover) if "policy.sure.weight" in self.weights else piles
+
+    def slot_logits(self, slots: Tensor, context: Tensor) -> Tensor:
         each = self.linear("policy.slot_hidden", slots) + self.linear("policy.slot_context", context)[:, None]
-        return self.ops.concat([piles, self.linear("policy.slot", self.ops.apply("relu", each))[:, :, 0]])
+        return self.linear("policy.slot", self.ops.apply("relu", each))
 
 
 class RankNetwork(Layers):

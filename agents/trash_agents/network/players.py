@@ -4,9 +4,8 @@ from abc import abstractmethod
 
 import numpy as np
 
-from trash_agents.network.compiled import CompiledLookahead, CompiledMlp
-from trash_agents.network.compiled_ranks import CompiledRanks
-from trash_agents.network.features import FeatureSpec
+from trash_agents.network.compiled import CompiledLookahead, CompiledOps
+from trash_agents.network.models import Mlp, RankNetwork, blocks_and_rest
 from trash_agents.network.policy_file import PolicyFile
 from trash_env.indexes import FIRST_SLOT, N_ACTIONS
 from trash_env.policy import BasePolicy
@@ -15,6 +14,8 @@ from trash_env.support.arrays import Floats, Int8s, Ints, Seeds
 from trash_env.support.intrinsics import nonzero_bits
 from trash_env.support.jit import kernel
 
+# Rows a pass: few enough for every layer's output to stay in the processor's cache.
+_ROWS = 192
 # The lowest action of each set of them, as bits.
 _LOWEST = np.array([max((bits & -bits).bit_length() - 1, 0) for bits in range(1 << N_ACTIONS)], np.int8)
 
@@ -34,53 +35,46 @@ class NetworkPolicy(BasePolicy):
         return actions
 
 
-class MlpPolicy(NetworkPolicy):
-    def __init__(self, file: PolicyFile, rules: Rules) -> None:
-        super().__init__(rules)
-        self.file = file
-        self._network = CompiledMlp(file.weights, file.info.activations)
-
-    def logits(self, observations: Int8s, masks: Int8s) -> Floats:
-        return self._network.logits(observations)
-
-
 class LookaheadPolicy(NetworkPolicy):
     def __init__(self, file: PolicyFile, rules: Rules) -> None:
         super().__init__(rules)
-        self.file = file
-        self._network = CompiledLookahead(
-            file.weights, FeatureSpec.of(rules, file.info.training_rules), rules
-        )
+        self.file = file.playing(rules)
+        self._network = CompiledLookahead(*self.file.lookahead_weights(), rules.can_tie)
 
     def logits(self, observations: Int8s, masks: Int8s) -> Floats:
         return self._network.logits(observations, masks)
 
-    def outlooks(self, observations: Int8s) -> Floats:
-        """`LookaheadNetwork.round_outlook` for each row."""
-        return self._network.outlooks(observations)
+    def outcomes(self, observations: Int8s) -> Floats:
+        """`LookaheadNetwork.round_outcomes` for each row."""
+        return self._network.outcomes(observations)
 
 
-class RanksPolicy(NetworkPolicy):
-    """An MLP or a rank network on the `ranks` encoding."""
+class EncodedPolicy(NetworkPolicy):
+    """An MLP or a rank network, on either encoding."""
 
     def __init__(self, file: PolicyFile, rules: Rules) -> None:
         super().__init__(rules)
-        self.file, info = file, file.info
-        self._encoding = info.ranks(rules)
-        self._network = (
-            CompiledMlp(file.weights, info.activations).logits
-            if info.architecture == "mlp"
-            else CompiledRanks(file.weights, self._encoding, info.activations[0])
-        )
+        self.file, self._weights = file, CompiledOps.prepared(file.weights)
+        self._ranks = file.info.ranks(rules)
 
     def logits(self, observations: Int8s, masks: Int8s) -> Floats:
-        return self._network(self._encoding.encode(observations))
+        logits = np.empty((len(observations), N_ACTIONS), np.float32)
+        for start in range(0, len(logits), _ROWS):
+            logits[start : start + _ROWS] = self._logits(observations[start : start + _ROWS])
+        return logits
+
+    def _logits(self, observations: Int8s) -> Floats:
+        info = self.file.info
+        inputs = observations if info.encoding == "raw" else self._ranks.encode(observations)
+        if info.architecture == "mlp":
+            return Mlp(CompiledOps(), self._weights).logits(inputs, info.activations)
+        network = RankNetwork(CompiledOps(), self._weights, self.rules.players)
+        blocks, rest = blocks_and_rest(inputs, self._ranks.rank_width)
+        return network.logits(blocks, network.summary(blocks, rest), info.activations[0])
 
 
-def policy_of(file: PolicyFile, rules: Rules) -> MlpPolicy | LookaheadPolicy | RanksPolicy:
-    if file.info.encoding == "ranks":
-        return RanksPolicy(file, rules)
-    return MlpPolicy(file, rules) if file.info.architecture == "mlp" else LookaheadPolicy(file, rules)
+def policy_of(file: PolicyFile, rules: Rules) -> LookaheadPolicy | EncodedPolicy:
+    return (LookaheadPolicy if file.info.architecture == "lookahead" else EncodedPolicy)(file, rules)
 
 
 @kernel

@@ -12,16 +12,19 @@ import safetensors.numpy
 from pydantic import Field, model_validator
 from safetensors import SafetensorError
 
+from trash_agents.network import folding
 from trash_agents.network.features import FeatureSpec
 from trash_agents.network.models import LookaheadNetwork, Mlp, RankNetwork
+from trash_agents.network.ops import Weights
 from trash_env.core.observation import observation_size
 from trash_env.encoding import RankEncoding
 from trash_env.errors import InputError
 from trash_env.formats.record import InlineRules
-from trash_env.rules import Rules
+from trash_env.rules import MAX_PLAYERS, Rules
 from trash_env.support.arrays import Floats
 from trash_env.support.files import (
     MAX_FILE_BYTES,
+    PATIENCE_SECONDS,
     PathLike,
     is_file,
     parse_json,
@@ -65,6 +68,10 @@ class PolicyInfo(Settings):
     """Of all hidden layers, or of each one of an MLP."""
     sees_score: bool = False
     """Whether a lookahead network's moves depend on the score of the match."""
+    edition: Literal[1, 2] = 1
+    """Of a lookahead network. The second also sees the stock, and always takes a discard that finishes."""
+    table_sizes: tuple[Annotated[Count, Field(ge=1, le=MAX_PLAYERS)], ...] = ()
+    """Only if the rules are an input: the numbers of players that it plays. `rules` are then its defaults."""
     training: dict[str, Any] = Field(default_factory=dict)
     """How it was trained. For people: nothing reads it."""
 
@@ -72,6 +79,10 @@ class PolicyInfo(Settings):
     def _fits_the_architecture(self) -> Self:
         if self.architecture == "lookahead" and len(self.hidden) != 1:
             raise InputError("hidden: a lookahead network has one width.")
+        if self.table_sizes and (self.architecture, self.edition) != ("lookahead", 2):
+            raise InputError(
+                "table_sizes: only a lookahead network of edition 2 takes the rules as an input."
+            )
         if self.architecture == "rank" and not self.hidden:
             raise InputError("hidden: a rank network needs a width.")
         if isinstance(self.activation, tuple) and (
@@ -132,7 +143,9 @@ class PolicyInfo(Settings):
             raw = self.encoding == "raw"
             inputs = observation_size(self.rules.players) if raw else self.ranks(self.rules).width
             return Mlp.shapes(inputs, self.hidden)
-        spec = FeatureSpec.of(self.rules, self.training_rules)
+        if self.table_sizes:
+            return folding.shapes(self.hidden[0], self.sees_score)
+        spec = FeatureSpec.of(self.training_rules, self.edition > 1)
         return LookaheadNetwork.shapes(spec, self.hidden[0], self.sees_score)
 
 
@@ -169,10 +182,19 @@ class PolicyFile:
             raise InputError(f"{path}: {error}") from None
 
     def playing(self, rules: Rules) -> Self:
-        """The same network, recorded as playing these rules."""
+        """The same network, recorded as playing these rules. If they are its input, they are folded in."""
+        if self.info.table_sizes:
+            info = self.info.model_copy(update={"rules": rules, "table_sizes": ()})
+            return type(self)(info, folding.for_rules(self.weights, rules))
         trained_on = self.info.training_rules
         update = {"rules": rules, "trained_on": None if trained_on == rules else trained_on}
         return type(self)(self.info.model_copy(update=update), self.weights)
+
+    def lookahead_weights(self) -> tuple[Weights, FeatureSpec]:
+        """What a lookahead network plays its rules with, and the features that those weights take."""
+        info = self.info
+        weights = folding.for_other_rules(self.weights, info.training_rules, info.rules, info.edition > 1)
+        return weights, FeatureSpec.of(info.rules, info.edition > 1)
 
     def write(self, path: PathLike) -> None:
         write_tensors(path, self.weights, self.info.to_metadata())
@@ -192,14 +214,16 @@ def is_onnx(path: Path) -> bool:
     return path.suffix.lower() == ".onnx"
 
 
-def write_tensors(path: PathLike, tensors: dict[str, Any], metadata: dict[str, str]) -> None:
+def write_tensors(
+    path: PathLike, tensors: dict[str, Any], metadata: dict[str, str], patience: float = PATIENCE_SECONDS
+) -> None:
     # safetensors writes an array's memory as it lies, whatever its strides.
     contiguous = {name: np.require(tensor, requirements="C") for name, tensor in tensors.items()}
     header, body = _header_and_body(safetensors.numpy.save(contiguous))
     # safetensors itself would write several entries in a different order each time.
     text = json.dumps({"__metadata__": metadata | {CHECKSUM_KEY: str(zlib.crc32(body))}} | header).encode()
     text += b" " * (-len(text) % 8)
-    write_atomically(path, len(text).to_bytes(8, "little") + text + body)
+    write_atomically(path, len(text).to_bytes(8, "little") + text + body, patience)
 
 
 def read_tensors(

@@ -2,9 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from trash_agents.network.features import FeatureSpec
 from trash_agents.network.graph import Graph, Node
 from trash_agents.network.graph_features import graph_features, graph_inputs, graph_ranks, graph_score
 from trash_agents.network.graph_values import graph_turns_left, graph_winning_chance
@@ -12,7 +9,6 @@ from trash_agents.network.models import LookaheadNetwork, Mlp, RankNetwork
 from trash_agents.network.players import LookaheadPolicy
 from trash_agents.network.policy_file import PolicyFile, PolicyInfo
 from trash_agents.network.values import NetworkValues
-from trash_env.indexes import AT_TOP
 
 
 @dataclass(frozen=True)
@@ -27,17 +23,23 @@ class PolicyGraph:
 
 def policy_graph(file: PolicyFile, judge: PolicyFile | None = None) -> PolicyGraph:
     """`judge` is the network that gives the values, if that is another than the one that plays."""
+    file = file.playing(file.info.rules)
     graph, rules, judge = Graph(), file.info.rules, judge or file
     outputs, values = {"logits": graph_logits(graph.observations, file)}, None
     if judge.info.architecture == "lookahead":
         values = NetworkValues(LookaheadPolicy(judge, rules))
-        network = LookaheadNetwork(graph, judge.weights, rules)
-        seats, _ = graph_features(graph.observations, FeatureSpec.of(rules, judge.info.training_rules))
-        outlooks = network.round_outlook(seats, network.trunk(seats))
+        weights, spec = judge.playing(rules).lookahead_weights()
+        network, (seats, _) = (
+            LookaheadNetwork(graph, weights),
+            graph_features(graph.observations, spec),
+        )
+        trunk = network.trunk(seats)
         if rules.players == 1:
-            outputs["turns_left"] = graph_turns_left(graph.observations, outlooks, rules, values)
+            outcomes = network.lone_outcomes(trunk)
+            outputs["turns_left"] = graph_turns_left(graph.observations, outcomes, rules, values)
         else:
-            outputs["winning_chance"] = graph_winning_chance(graph.observations, outlooks, rules, values)
+            outcomes = network.round_outcomes(seats, trunk, float(rules.can_tie))
+            outputs["winning_chance"] = graph_winning_chance(graph.observations, outcomes, rules, values)
     graph.keep_only(outputs.values())
     return PolicyGraph(file.info, graph, outputs, values)
 
@@ -52,13 +54,6 @@ def graph_logits(observations: Node, file: PolicyFile) -> Node:
         ranks = RankNetwork(graph, file.weights, info.rules.players)
         blocks, rest = graph_ranks(observations, info.ranks(info.rules))
         return ranks.logits(blocks, ranks.summary(blocks, rest), info.activations[0])
-    network = LookaheadNetwork(graph, file.weights, info.rules)
-    spec = FeatureSpec.of(info.rules, info.training_rules)
-    seats, slots = graph_features(observations, spec)
-    logits = network.logits(
-        seats[:, 0], network.trunk(seats)[:, 0], slots, graph_score(observations, info.rules)
-    )
-    if spec.holds_wild_discards:
-        added = spec.wild_discard_logits
-        return logits + observations[:, AT_TOP : AT_TOP + 1].equals(np.arange(len(added))) @ added
-    return logits
+    weights, spec = file.lookahead_weights()
+    network, (seats, slots) = LookaheadNetwork(graph, weights), graph_features(observations, spec)
+    return network.logits(seats[:, 0], network.trunk(seats)[:, 0], slots, graph_score(observations, spec))

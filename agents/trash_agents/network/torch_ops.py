@@ -7,6 +7,8 @@ import torch
 
 class TorchOps:
     def linear(self, inputs: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor) -> torch.Tensor:
+        if bias.ndim == 2:  # one for each row, which has its own rules
+            return (inputs @ weight).add_(bias if inputs.ndim == 2 else bias[:, None])
         return torch.addmm(bias, inputs.reshape(-1, len(weight)), weight).view(*inputs.shape[:-1], len(bias))
 
     def apply(self, name: str, inputs: torch.Tensor) -> torch.Tensor:

@@ -1,23 +1,24 @@
-"""Winning chances under any rules: the network judges the round, and the rest of the match is worked out."""
+"""Values under any rules: the network foresees the round, and the rest of the match is worked out."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from trash_agents.network.models import ROUND_TURNS
 from trash_agents.network.players import LookaheadPolicy
-from trash_env.core.dealing import deal_games
+from trash_env.core.dealing import deal_rounds
 from trash_env.core.games import next_starters
 from trash_env.core.observation import observe_movers
 from trash_env.core.seats import seats_after
 from trash_env.core.state import NOBODY, new_states
 from trash_env.indexes import AT_FIRST, AT_SEATS, SEAT_WIDTH, SIZE
-from trash_env.rules import MAX_PLAYERS, make_rules
+from trash_env.rules import MAX_PLAYERS, Rules, make_rules
 from trash_env.support.arrays import Doubles, Floats, Int8s, Ints
 from trash_env.support.intrinsics import non_negative
 from trash_env.support.jit import kernel
 
-_MOST_DEALS_JUDGED = 10_000
+_MOST_DEALS = 10_000
 _NEGLIGIBLE = 1e-5
 # By a set of finishers, as bits: each seat's share of a game of one round.
 _FINISHES = np.arange(1 << MAX_PLAYERS)[:, None] >> np.arange(MAX_PLAYERS) & 1
@@ -34,76 +35,95 @@ class _Match(NamedTuple):
     starters: Ints
 
 
-class NetworkValues:
-    """A `ValueFunction`. It begins by working out the match chances at every possible deal."""
+class MatchValues:
+    """From the probabilities of a round's outcomes to the values of the match.
 
-    def __init__(self, policy: LookaheadPolicy) -> None:
-        self._policy, rules = policy, policy.rules
-        self.description = f"the values of a network trained on {policy.file.info.training_rules}"
-        self._size_columns = AT_SEATS + SIZE + SEAT_WIDTH * np.arange(rules.players)
-        # A deal is judged before its starter is seen.
-        self._blank = new_states(1, make_rules(rules, starter=False))
+    It begins by working out the values at every possible deal. `at_deal` gives the round's outcomes there,
+    from rows of sizes in the order of play.
+    """
+
+    def __init__(self, rules: Rules, at_deal: Callable[[Int8s], Floats]) -> None:
+        self._rules = rules
         self._match = _Match(
-            rules.layout, rules.last_layout, rules.shrink, rules.can_tie, next_starters(self._blank)
+            rules.layout, rules.last_layout, rules.shrink, rules.can_tie, next_starters(new_states(1, rules))
         )
         layouts = rules.layout if rules.shrink else 1
-        # Seats in the order of play; with ten sizes, row 123 is for layouts of 2, 3 and 4 slots.
+        # With ten sizes, row 123 is for layouts of 2, 3 and 4 slots.
         sizes = 1 + np.indices([layouts] * rules.players, np.int8).reshape(rules.players, -1).T.copy()
-        outlooks = self._deal_outlooks(sizes)
+        outcomes = at_deal(sizes) if len(sizes) <= _MOST_DEALS else _fitted(at_deal, sizes)
         self._at_deal = np.zeros(sizes.shape, np.float32)
         if rules.players == 1:
             last = rules.last_layout
-            self._at_deal[last:, 0] = np.cumsum(outlooks[last - 1 : -1, 0, 0]) * ROUND_TURNS
+            self._at_deal[last:, 0] = np.cumsum(outcomes[last - 1 : -1, 0, 0]) * ROUND_TURNS
         else:
-            smallest_first, firsts = (
-                np.argsort(sizes.sum(axis=1), kind="stable"),
-                np.zeros(len(sizes), np.int64),
-            )
+            smallest_first = np.argsort(sizes.sum(axis=1), kind="stable")
+            firsts = np.zeros(len(sizes), np.int64)
             _average_over_endings(
-                self._match, self._at_deal, smallest_first, sizes, firsts, outlooks, self._at_deal
+                self._match, self._at_deal, smallest_first, sizes, firsts, outcomes, self._at_deal
             )
 
-    def values(self, observations: Int8s) -> Doubles:
-        return self.from_outlooks(observations, self._policy.outlooks(observations))
-
-    def from_outlooks(self, observations: Int8s, outlooks: Floats) -> Doubles:
-        """The values at these observations' scores, if the round has these outlooks."""
-        rules = self._policy.rules
-        sizes = observations.take(self._size_columns, axis=1).clip(np.int8(1), np.int8(rules.layout))
+    def from_outcomes(self, observations: Int8s, outcomes: Floats, shorter_by: int = 0) -> Doubles:
+        """The values at these observations' scores, in a match that is `shorter_by` layouts than its own."""
+        rules = self._rules
+        sizes = observations[:, AT_SEATS + SIZE :: SEAT_WIDTH] - np.int8(shorter_by)
+        sizes = sizes.clip(np.int8(1), np.int8(rules.layout))
         if rules.players == 1:
             later_rounds = self._at_deal[(sizes[:, 0] - 1) * rules.shrink]
-            return outlooks[:, :, 0].astype(np.float64) * ROUND_TURNS + later_rounds
+            return outcomes[:, :, 0].astype(np.float64) * ROUND_TURNS + later_rounds
         firsts = observations[:, AT_FIRST].astype(np.int64) % rules.players
-        chances = np.empty(sizes.shape, np.float32)
+        values = np.empty(sizes.shape, np.float32)
         _average_over_endings(
-            self._match, self._at_deal, np.arange(len(sizes)), sizes, firsts, outlooks, chances
+            self._match, self._at_deal, np.arange(len(sizes)), sizes, firsts, outcomes, values
         )
-        return chances.astype(np.float64)
+        return values.astype(np.float64)
 
-    def _deal_outlooks(self, sizes: Int8s) -> Floats:
-        if len(sizes) <= _MOST_DEALS_JUDGED:
-            return self._judge_deals(sizes)
-        # Five or six players have too many deals. A seat's size adds about the same to the logarithm of
-        # each chance whatever the other sizes are, so fit that on a sample.
-        players, layouts = sizes.shape[1], int(sizes.max())
-        sample = np.random.default_rng(0).choice(sizes, _MOST_DEALS_JUDGED)
-        one_hot = np.eye(layouts)[sample - 1].reshape(len(sample), -1)
-        logarithms = np.log(self._judge_deals(sample).reshape(len(sample), -1) + 1e-12)
-        effects = np.linalg.lstsq(one_hot, logarithms)[0].astype(np.float32).reshape(players, layouts, -1)
-        total = effects[0]
-        for effect in effects[1:]:
-            total = (total[:, None] + effect).reshape(-1, 2 * players)
-        return np.exp(total, out=total).reshape(-1, players, 2)
 
-    def _judge_deals(self, sizes: Int8s) -> Floats:
+class NetworkValues(MatchValues):
+    """A `ValueFunction`."""
+
+    def __init__(self, policy: LookaheadPolicy) -> None:
+        self._policy, info = policy, policy.file.info
+        self.description = f"the values of a network trained on {info.training_rules}"
+        # Any other network has never been shown a starter that is about to be turned up.
+        knows_starter = info.edition > 1 and info.training_rules.starter and policy.rules.starter
+        self._blank = new_states(1, make_rules(policy.rules, starter=knows_starter))
+        super().__init__(policy.rules, self._outcomes_at_deal)
+
+    def values(self, observations: Int8s) -> Doubles:
+        return self.from_outcomes(observations, self._policy.outcomes(observations))
+
+    def at_deal(self, sizes: Ints) -> Doubles:
+        """Each seat's value at deals of these sizes, in the order of play, before any starter is seen."""
+        return self.values(self._dealt(sizes.astype(np.int8)))
+
+    def _outcomes_at_deal(self, sizes: Int8s) -> Floats:
+        return self._policy.outcomes(self._dealt(sizes))
+
+    def _dealt(self, sizes: Int8s) -> Int8s:
         states = np.repeat(self._blank, len(sizes))
-        deal_games(states, np.zeros(len(sizes), np.uint64), sizes, 0, np.empty(0, np.int8))
-        return self._policy.outlooks(observe_movers(states, sizes.shape[1])[0])
+        deal_rounds(states, np.zeros(len(sizes), np.uint64), sizes, 0, turn_up_starter=False)
+        return observe_movers(states, sizes.shape[1])[0]
+
+
+def _fitted(at_deal: Callable[[Int8s], Floats], sizes: Int8s) -> Floats:
+    """Five or six players have too many deals to evaluate.
+
+    A seat's size adds about the same to the logarithm of each probability whatever the other sizes are.
+    """
+    players, layouts = sizes.shape[1], int(sizes.max())
+    sample = np.random.default_rng(0).choice(sizes, _MOST_DEALS)
+    one_hot = np.eye(layouts)[sample - 1].reshape(len(sample), -1)
+    logarithms = np.log(at_deal(sample).reshape(len(sample), -1) + 1e-12)
+    effects = np.linalg.lstsq(one_hot, logarithms)[0].astype(np.float32).reshape(players, layouts, -1)
+    total = effects[0]
+    for effect in effects[1:]:
+        total = (total[:, None] + effect).reshape(-1, 2 * players)
+    return np.exp(total, out=total).reshape(-1, players, 2)
 
 
 @kernel
 def _average_over_endings(
-    match: _Match, at_deal: Floats, rows: Ints, sizes: Int8s, firsts: Ints, outlooks: Floats, out: Floats
+    match: _Match, at_deal: Floats, rows: Ints, sizes: Int8s, firsts: Ints, outcomes: Floats, out: Floats
 ) -> None:
     """Write each seat's match chance, for `rows` in their order. `out` may be `at_deal` itself.
 
@@ -121,10 +141,10 @@ def _average_over_endings(
     for row in rows:
         for seat in range(players):
             totals[seat] = 0
-            later[seat] = min(outlooks[row, seat, 1] / max(1 - outlooks[row, seat, 0], _NEGLIGIBLE), 1.0)
+            later[seat] = min(outcomes[row, seat, 1] / max(1 - outcomes[row, seat, 0], _NEGLIGIBLE), 1.0)
         total = 0.0
         for winner in range(players):
-            if outlooks[row, winner, 0] < _NEGLIGIBLE:
+            if outcomes[row, winner, 0] < _NEGLIGIBLE:
                 continue
             starter, deal, stride = match.starters[winner, firsts[row]], 0, 1
             for step in range(players):
@@ -134,7 +154,7 @@ def _average_over_endings(
                     deal + stride * (sizes[row, seat] - 1),
                     stride * match.layout,
                 )
-            chances[0], finishers[0], deals[0] = outlooks[row, winner, 0], 1 << winner, deal - strides[winner]
+            chances[0], finishers[0], deals[0] = outcomes[row, winner, 0], 1 << winner, deal - strides[winner]
             champions[0] = winner if sizes[row, winner] <= match.last_layout else NOBODY
             total, endings = total + chances[0], 1
             for step in range(1, players if match.can_tie else 1):

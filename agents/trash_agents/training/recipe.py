@@ -13,6 +13,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from trash_agents.network.policy_file import DEFAULT_ACTIVATIONS, Hidden, PolicyInfo, Width
+from trash_agents.training.rule_lists import Entry, entries, is_list, rule_weights
 from trash_env.errors import InputError
 from trash_env.formats.record import Seed
 from trash_env.opponents.seating import MAX_POLICIES
@@ -69,6 +70,13 @@ class Lookahead(Settings):
     )
     trace: float = _setting(0.7, "The lambda of TD(lambda).", ge=0, le=1)
     exploration: float = _setting(0.05, "The share of moves made at random (epsilon-greedy).", ge=0, le=1)
+    careless: float = _setting(
+        0.0, "The share of games that explore more, up to every move, to learn careless play too.", ge=0, le=1
+    )
+    rule_sets: Count = _setting(8, "With a list of rules: how many of them share an update's games.", ge=1)
+    edition: Literal[1, 2] = _setting(
+        2, "Of the network. Only 2 sees the stock and the pile, and always takes a discard that finishes."
+    )
     fine_gap: float = _setting(0.01, "Regrets are fitted linearly below this, and by their log above.", gt=0)
 
 
@@ -156,9 +164,37 @@ class Recipe(Settings):
     rules: Annotated[Rules, BeforeValidator(make_rules)] = _setting(
         make_rules(), "A preset, and any option of the rules."
     )
+    rule_list: Annotated[tuple[Entry, ...], BeforeValidator(entries)] = _setting(
+        (), "Rules to train on, so that the policy plays any. The first are its default."
+    )
     lookahead: Lookahead = Lookahead()
     ppo: Ppo = Ppo()
     progress: Progress = Progress()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_a_list_of_rules(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            return data
+        listed = data["rules"] if is_list(data.get("rules")) else data.get("rule_list") or None
+        if listed is None:
+            return data
+        try:
+            if not (is_list(listed) and (weights := rule_weights(entries(listed)))):
+                raise InputError("expected a list with at least one entry.")
+        except InputError as error:
+            raise InputError(f"rules: {error}") from None
+        return {**data, "rules": next(iter(weights)), "rule_list": listed if len(weights) > 1 else ()}
+
+    def rule_weights(self) -> dict[Rules, float]:
+        """Every set of rules to train on, with its weight."""
+        return rule_weights(self.rule_list) or {self.rules: 1.0}
+
+    @model_validator(mode="after")
+    def _fits_the_list(self) -> Self:
+        if self.rule_list and (self.trainer, self.lookahead.edition) != ("lookahead", 2):
+            raise InputError('A list of rules needs trainer = "lookahead", with edition = 2.')
+        return self
 
     @model_validator(mode="after")
     def _fits_ppo(self) -> Self:
@@ -180,14 +216,21 @@ _SECTIONS: dict[str, Collection[str]] = {
     "progress": Progress.model_fields,
 }
 # Whatever else a shipped recipe sets is tuning, which may change as a default may.
-_WHAT_A_SHIPPED_RECIPE_MEANS = {"trainer", "opponents", "rules"}
+_WHAT_A_SHIPPED_RECIPE_MEANS = {"trainer", "opponents", "rules", "rule_list"}
 
 
 def lookahead_info(recipe: Recipe) -> PolicyInfo:
     """What the policy file of a lookahead run will say."""
     rules, settings = recipe.rules, recipe.lookahead
-    sees_score = settings.sees_score and rules.shrink and rules.players > 1
-    return PolicyInfo(rules=rules, architecture="lookahead", hidden=(settings.width,), sees_score=sees_score)
+    rule_sets = recipe.rule_weights()
+    return PolicyInfo(
+        rules=rules,
+        architecture="lookahead",
+        hidden=(settings.width,),
+        sees_score=settings.sees_score and any(each.shrink and each.players > 1 for each in rule_sets),
+        edition=settings.edition,
+        table_sizes=tuple(sorted({each.players for each in rule_sets if recipe.rule_list})),
+    )
 
 
 def ppo_info(recipe: Recipe) -> PolicyInfo:
@@ -225,10 +268,10 @@ def read_recipe(
         data = named(data, Recipe.model_fields)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    if isinstance(rules := data.get("rules"), str) and is_file(path.parent / rules):
-        data["rules"] = str(path.parent / rules)
+    if rules := data.get("rules"):
+        data["rules"] = _beside(rules, path.parent)
     recipe = Recipe.parse(data, str(path))
-    options = named(rules, _RULE_KEYS) if isinstance(rules, dict) else {}
+    options = named(rules, _RULE_KEYS) if isinstance(rules, dict) and not is_list(rules) else {}
     # A run's config.toml spells out all there was to set, and means what it was trained with.
     if of_a_run := _lists_every_option(options) and data.keys() >= _SECTIONS.keys():
         data = RECIPE.migrate(recipe.model_dump(exclude_unset=True) | {"rules": rules})
@@ -243,12 +286,19 @@ def read_recipe(
     return changed(data, changes or {}, notices, chosen)
 
 
+def _beside(rules: object, folder: Path) -> object:
+    """A file of rules is looked for beside the recipe first."""
+    if isinstance(rules, list):
+        return [_beside(each, folder) for each in rules]
+    return str(folder / rules) if isinstance(rules, str) and is_file(folder / rules) else rules
+
+
 def changed(
     data: Mapping[str, Any], changes: Mapping[str, Any], notices: list[str], chosen: Iterable[str] = ()
 ) -> Recipe:
     """The recipe of valid data after `changes`. `chosen` names what the user set in `data`, for notices."""
     data, edits = dict(data), _edits(changes, data.get("trainer", "lookahead"))
-    rules = edits.get("rules", data.get("rules", "classic"))
+    rules = edits.get("rules", data.pop("rule_list", ()) or data.get("rules", "classic"))
     if {"rules", "rules.preset"} <= edits.keys() and not names_a_file(rules, PRESETS):
         notices.append(f"rules={rules} is ignored, because preset is set too.")
     data |= {key: value for key, value in edits.items() if "." not in key}
@@ -307,7 +357,7 @@ def _edits(changes: Mapping[str, Any], trainer: str) -> dict[str, Any]:
     edits = {key: changes.pop(key) for key in Recipe.model_fields if key in changes}
     trainer = choose(edits.get("trainer", trainer), TRAINERS, "trainer")
     for section, keys in _SECTIONS.items():
-        if isinstance(edits.get(section), Mapping):
+        if isinstance(edits.get(section), Mapping) and not is_list(edits[section]):
             part = named(edits[section], keys)
             if not _lists_every_option(part):
                 del edits[section]
@@ -326,8 +376,10 @@ def _edits(changes: Mapping[str, Any], trainer: str) -> dict[str, Any]:
     return edits | singles
 
 
-def _changed_rules(rules: Any, options: dict[str, Any], notices: list[str]) -> Rules:
+def _changed_rules(rules: Any, options: dict[str, Any], notices: list[str]) -> Rules | tuple[Entry, ...]:
     RULES_FILE.check(options.pop("version", RULES_FILE.version))
+    if is_list(rules):
+        return entries(rules, **options)
     if "preset" not in options:
         is_stored = isinstance(rules, Mapping) and _lists_every_option(rules)
         return make_rules(rules_from_data(rules) if is_stored else rules, **options)
@@ -370,12 +422,14 @@ def _without_effect(recipe: Recipe, chosen: set[str]) -> Iterator[str]:
             chosen = {key for key in chosen if not key.startswith(f"{other}.")}
 
     settings, opponents = getattr(recipe, recipe.trainer), [canonical(name) for name in recipe.opponents]
+    alone = all(rules.players == 1 for rules in recipe.rule_weights())
     copies = ("ppo.frozen_copies", "ppo.freeze_every")
     scoreless = recipe.lookahead.sees_score and not lookahead_info(recipe).sees_score
     unmixed = recipe.ppo.mixed_layouts and not (recipe.ppo.one_round and recipe.rules.shrink)
     for keys, applies, reason in (
-        (("opponents", "progress.against", *copies), recipe.rules.players == 1, "a lone player meets nobody"),
+        (("opponents", "progress.against", *copies), alone, "a lone player meets nobody"),
         (("lookahead.sees_score",), scoreless, "this game has no score"),
+        (("lookahead.rule_sets",), not recipe.rule_list, "there is one set of rules"),
         (("ppo.mixed_layouts",), unmixed, "it needs ppo.one_round and a match"),
         (copies, SELF not in opponents, f'"{SELF}" is not among the opponents'),
         (("progress.against", "progress.matches"), not recipe.progress.points, "progress.points is 0"),

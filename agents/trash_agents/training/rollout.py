@@ -6,15 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from trash_agents.network.models import ROUND_TURNS
-from trash_agents.network.values import NetworkValues
 from trash_agents.training.recipe import Lookahead
 from trash_env.core.actions import bits_of
 from trash_env.core.branches import NO_BRANCH, Branches, branches, step_to_stop
-from trash_env.core.dealing import deal_games
+from trash_env.core.dealing import deal_rounds
 from trash_env.core.games import movers, phases, turns_played
 from trash_env.core.observation import observe_movers
 from trash_env.core.seats import rotate_seats
-from trash_env.core.state import new_states
+from trash_env.core.state import States
 from trash_env.indexes import (
     AT_PHASE,
     AT_SEATS,
@@ -28,13 +27,15 @@ from trash_env.indexes import (
 )
 from trash_env.policy import Policy, ask
 from trash_env.rules import Rules
-from trash_env.support.arrays import Bools, Floats, Int8s, Ints
+from trash_env.support.arrays import Bools, Doubles, Floats, Int8s, Ints
 
 # Below this, what a round is worth drowns in rounding.
 _LEAST_STAKE = 1e-3
 
-Outlook = Callable[[Int8s, Ints], Floats]
-"""From observations and the learner's seat in each, to `LookaheadNetwork.round_outlook`."""
+Outcomes = Callable[[Int8s, Ints], Floats]
+"""From observations and the learner's seat in each, to `LookaheadNetwork.round_outcomes`."""
+MatchValue = Callable[[Int8s, Floats], Doubles]
+"""From observations and the outcomes of their rounds, to each seat's value of the match."""
 
 
 class Samples(NamedTuple):
@@ -43,28 +44,28 @@ class Samples(NamedTuple):
     observations: Int8s
     learners: Ints
     targets: Floats
-    """Of the round's outlook."""
-    gaps: Floats
-    """By how much each action falls short of the best; NaN unless it is one of the learner's choices."""
-
-    def take(self, rows: Ints) -> "Samples":
-        return Samples(self.observations[rows], self.learners[rows], self.targets[rows], self.gaps[rows])
+    """The probabilities of the round's outcomes."""
+    regrets: Floats
+    """Of each action; NaN unless it is one of the learner's choices."""
 
 
 class SelfPlay:
     """Single rounds on layouts of all sizes. Where the opponent is None, the learner has every seat."""
 
-    def __init__(self, rules: Rules, settings: Lookahead, opponents: Sequence[Policy | None]) -> None:
-        self.rules = rules
-        self.settings = settings
-        self.opponents = opponents
-        self.states = new_states(settings.games, rules)
-        self._games = np.arange(settings.games)
+    def __init__(
+        self, rules: Rules, settings: Lookahead, opponents: Sequence[Policy | None], states: States
+    ) -> None:
+        self.rules, self.settings, self.opponents, self.states = rules, settings, opponents, states
+        self._games = np.arange(len(states))
+        # The careless games are the last ones, and each is more so than the one before.
+        count = round(len(states) * settings.careless)
+        careless = np.maximum(self._games + 1 - (len(states) - count), 0) / max(count, 1)
+        self._exploration = settings.exploration + (1 - settings.exploration) * careless
         self._opponent_of = self._games % len(opponents)
         self._alone = np.array([opponent is None for opponent in opponents])[self._opponent_of]
         self._learner_seat = self._games // len(opponents) % rules.players
 
-    def play(self, outlook: Outlook, match: NetworkValues | None, random: np.random.Generator) -> Samples:
+    def play(self, outcomes: Outcomes, match: MatchValue | None, random: np.random.Generator) -> Samples:
         """Play `horizon` steps of every game: for the round or, given its values, for the match."""
         steps, errors, carried, seats = [], [], [], []
         for _ in range(self.settings.horizon):
@@ -73,20 +74,23 @@ class SelfPlay:
             observations, masks = observe_movers(self.states, self.rules.players)
             learners = self._learners(self._games, mover)
             ahead = branches(self.states, self.rules.players, stop_at_round_end=True)
-            now, after = self._judge(outlook, observations, learners, ahead, mover)
+            now, after = self._evaluate(outcomes, observations, learners, ahead, mover)
 
-            deciding = ahead.coming == NO_BRANCH
-            worth = _worth_for_match(after, observations, masks, match) if match else _worth_for_round(after)
-            worth = np.where(masks, worth, np.nan)
-            gaps = np.fmax.reduce(worth, axis=1, keepdims=True) - worth
-            intended, actions = self._choose(gaps, observations, masks, learners, deciding, random)
+            deciding, choosing = ahead.coming == NO_BRANCH, masks.sum(axis=1) > 1
+            action_values = _round_action_values(after)
+            if match and choosing.any():
+                parts = after[choosing], observations[choosing], masks[choosing]
+                action_values[choosing] = _match_action_values(*parts, match)
+            action_values = np.where(masks, action_values, np.nan)
+            regrets = np.fmax.reduce(action_values, axis=1, keepdims=True) - action_values
+            intended, actions = self._choose(regrets, observations, masks, learners, deciding, random)
             weights = ahead.chances.astype(np.float32)
             weights[deciding, intended[deciding]] = 1
             targets = np.einsum("gb,gbsc->gsc", weights, after)
-            gaps[(learners != 0) | (masks.sum(axis=1) < 2)] = np.nan
+            regrets[(learners != 0) | ~choosing] = np.nan
 
             step_to_stop(self.states, actions, True)
-            steps.append(Samples(observations, learners, targets, gaps))
+            steps.append(Samples(observations, learners, targets, regrets))
             errors.append(rotate_seats(targets - now, -mover))
             carried.append((actions == intended) & ~self._finished())
             seats.append(mover)
@@ -114,21 +118,22 @@ class SelfPlay:
             sizes = np.clip(np.rint(level + spread), 1, layout)
         fresh = self.states[games]
         seeds = random.integers(0, 2**63, len(games)).astype(np.uint64)
-        deal_games(fresh, seeds, sizes.astype(np.int8), int(random.integers(shape[1])), np.empty(0, np.int8))
+        first = int(random.integers(shape[1]))
+        deal_rounds(fresh, seeds, sizes.astype(np.int8), first, turn_up_starter=self.settings.edition == 1)
         self.states[games] = fresh
 
     def _learners(self, games: Ints, seats: Ints) -> Ints:
         return np.where(self._alone[games], 0, (self._learner_seat[games] - seats) % self.rules.players)
 
-    def _judge(
-        self, outlook: Outlook, observations: Int8s, learners: Ints, ahead: Branches, mover: Ints
+    def _evaluate(
+        self, outcomes: Outcomes, observations: Int8s, learners: Ints, ahead: Branches, mover: Ints
     ) -> tuple[Floats, Floats]:
-        """The outlook of each game, and games by branches of it, all counted from that game's mover."""
+        """The outcomes of each game, and games by children of it, all counted from that game's mover."""
         game_of = np.empty(len(ahead.seats), np.int64)
         possible = ahead.rows != NO_BRANCH
         game_of[ahead.rows[possible]] = np.nonzero(possible)[0]
         seats = ahead.seats.astype(np.int64)
-        both = outlook(
+        both = outcomes(
             np.concatenate([observations, ahead.observations]),
             np.concatenate([learners, self._learners(game_of, seats)]),
         )
@@ -140,14 +145,14 @@ class SelfPlay:
         return now, rotate_seats(after, mover[game_of] - seats)[ahead.rows]
 
     def _outcome(self, observations: Int8s) -> Floats:
-        """The outlook of a round that is over."""
+        """The outcome of a round that is over."""
         first = observations[:, AT_WINNER, None] == np.arange(1, self.rules.players + 1)
         finished = observations[:, AT_SEATS + STANDING :: SEAT_WIDTH] == FINISHED
         return np.stack([first, finished & ~first], axis=2) * np.float32(self.rules.players > 1)
 
     def _choose(
         self,
-        gaps: Floats,
+        regrets: Floats,
         observations: Int8s,
         masks: Int8s,
         learners: Ints,
@@ -156,7 +161,7 @@ class SelfPlay:
     ) -> tuple[Ints, Ints]:
         """The action that each mover means to play, and the one played after exploration."""
         # Equal actions are told apart at random, so that all of them are met.
-        intended = np.where(gaps == 0, random.random(gaps.shape), -1).argmax(axis=1)
+        intended = np.where(regrets == 0, random.random(regrets.shape), -1).argmax(axis=1)
         for index, opponent in enumerate(self.opponents):
             rows = np.flatnonzero(deciding & (learners != 0) & (self._opponent_of == index))
             if opponent is not None and len(rows):
@@ -164,25 +169,25 @@ class SelfPlay:
                 noise = random.bit_generator.random_raw(len(rows))
                 intended[rows] = ask(opponent, observations[rows], masks[rows], legal, noise, "the opponent")
         any_legal = np.where(masks, random.random(masks.shape), -1).argmax(axis=1)
-        explores = deciding & (random.random(len(masks)) < self.settings.exploration)
+        explores = deciding & (random.random(len(masks)) < self._exploration)
         intended = np.where(masks[self._games, intended] != 0, intended, any_legal)
         return intended, np.where(explores, any_legal, intended)
 
 
-def _worth_for_round(after: Floats) -> Floats:
+def _round_action_values(after: Floats) -> Floats:
     """Games by actions. The mover plays to finish the round and to keep the others from finishing it."""
     players = after.shape[2]
     stakes = np.repeat(np.array([1] + [-1 / max(players - 1, 1)] * (players - 1), np.float32), 2)
     return after.reshape(*after.shape[:2], -1)[:, :N_ACTIONS] @ stakes
 
 
-def _worth_for_match(after: Floats, observations: Int8s, masks: Int8s, match: NetworkValues) -> Floats:
-    """The mover's chance of the match, scaled as `_worth_for_round` is, so that all scores teach alike."""
+def _match_action_values(after: Floats, observations: Int8s, masks: Int8s, match: MatchValue) -> Floats:
+    """The mover's chance of the match, scaled as for the round, so that all scores teach alike."""
     games, _, players, _ = after.shape
     rows, actions = np.nonzero(masks)
-    worth = np.zeros(masks.shape, np.float32)
-    worth[rows, actions] = match.from_outlooks(observations[rows], after[rows, actions])[:, 0]
+    values = np.zeros(masks.shape, np.float32)
+    values[rows, actions] = match(observations[rows], after[rows, actions])[:, 0]
     won, lost = np.zeros((2, games, players, 2), np.float32)
     won[:, 0, 0], lost[:, 1:, 0] = 1, 1 / (players - 1)
-    stake = match.from_outlooks(observations, won)[:, 0] - match.from_outlooks(observations, lost)[:, 0]
-    return worth * (players / (players - 1) / np.maximum(stake, _LEAST_STAKE))[:, None].astype(np.float32)
+    stake = match(observations, won)[:, 0] - match(observations, lost)[:, 0]
+    return values * (players / (players - 1) / np.maximum(stake, _LEAST_STAKE))[:, None].astype(np.float32)
