@@ -8,12 +8,12 @@ import numpy as np
 from trash_agents.network.models import ROUND_TURNS
 from trash_agents.training.recipe import Lookahead
 from trash_env.core.actions import bits_of
-from trash_env.core.branches import NO_BRANCH, Branches, branches, step_to_stop
 from trash_env.core.dealing import deal_rounds
 from trash_env.core.games import movers, phases, turns_played
 from trash_env.core.observation import observe_movers
 from trash_env.core.seats import rotate_seats
 from trash_env.core.state import States
+from trash_env.core.tree import NO_CHILD, Children, children, step_to_node
 from trash_env.indexes import (
     AT_PHASE,
     AT_SEATS,
@@ -73,10 +73,10 @@ class SelfPlay:
             mover = movers(self.states)
             observations, masks = observe_movers(self.states, self.rules.players)
             learners = self._learners(self._games, mover)
-            ahead = branches(self.states, self.rules.players, stop_at_round_end=True)
+            ahead = children(self.states, self.rules.players, stop_at_round_end=True)
             now, after = self._evaluate(outcomes, observations, learners, ahead, mover)
 
-            deciding, choosing = ahead.coming == NO_BRANCH, masks.sum(axis=1) > 1
+            deciding, choosing = ahead.coming == NO_CHILD, masks.sum(axis=1) > 1
             action_values = _round_action_values(after)
             if match and choosing.any():
                 parts = after[choosing], observations[choosing], masks[choosing]
@@ -89,7 +89,7 @@ class SelfPlay:
             targets = np.einsum("gb,gbsc->gsc", weights, after)
             regrets[(learners != 0) | ~choosing] = np.nan
 
-            step_to_stop(self.states, actions, True)
+            step_to_node(self.states, actions, True)
             steps.append(Samples(observations, learners, targets, regrets))
             errors.append(rotate_seats(targets - now, -mover))
             carried.append((actions == intended) & ~self._finished())
@@ -126,11 +126,11 @@ class SelfPlay:
         return np.where(self._alone[games], 0, (self._learner_seat[games] - seats) % self.rules.players)
 
     def _evaluate(
-        self, outcomes: Outcomes, observations: Int8s, learners: Ints, ahead: Branches, mover: Ints
+        self, outcomes: Outcomes, observations: Int8s, learners: Ints, ahead: Children, mover: Ints
     ) -> tuple[Floats, Floats]:
         """The outcomes of each game, and games by children of it, all counted from that game's mover."""
         game_of = np.empty(len(ahead.seats), np.int64)
-        possible = ahead.rows != NO_BRANCH
+        possible = ahead.rows != NO_CHILD
         game_of[ahead.rows[possible]] = np.nonzero(possible)[0]
         seats = ahead.seats.astype(np.int64)
         both = outcomes(
