@@ -29,7 +29,7 @@ class Network(nn.Module):
         return logits, self.critic(rest)[:, 0]
 
 
-def judge(network, step):
+def evaluate(network, step):
     """The mover's policy, and each game's value for seat 0. One player often moves several times running."""
     logits, value = network(torch.from_numpy(step.observation))
     legal, sign = torch.from_numpy(step.action_mask != 0), torch.from_numpy(1 - 2 * step.seat).float()
@@ -42,11 +42,11 @@ def train(network, batch, updates):
     for update in range(updates):
         history = []
         for _ in range(HORIZON):
-            policy, value, sign = judge(network, step)
+            policy, value, sign = evaluate(network, step)
             actions = policy.sample()
             step = batch.step(actions.numpy())
             history.append((policy.log_prob(actions), value, sign, step))
-        loss, target = 0, judge(network, step)[1].detach()
+        loss, target = 0, evaluate(network, step)[1].detach()
         for log_chance, value, sign, after in reversed(history):
             target = torch.where(torch.from_numpy(after.done), torch.from_numpy(after.rewards[:, 0]), target)
             advantage = sign * (target - value.detach())
@@ -81,11 +81,12 @@ if __name__ == "__main__":
 
     # The oracle only marks the learner, and never teaches it.
     observations, masks = positions_of_random_play()
-    worth = trash_agents.oracle(RULES).action_values(observations, masks)
+    action_values = trash_agents.oracle(RULES).action_values(observations, masks)
 
     def report(label, player):
         actions = trash_agents.load(player, RULES).act(observations, masks)
-        regret = 100 * (np.nanmax(worth, axis=1) - worth[np.arange(len(worth)), actions]).mean()
+        chosen = action_values[np.arange(len(actions)), actions]
+        regret = 100 * (np.nanmax(action_values, axis=1) - chosen).mean()
         print(f"{label:>12}  {regret:.4f}  {'#' * min(round(200 * regret), 60)}")
 
     print("Regret: the points of a round's win given away by one choice, on average")

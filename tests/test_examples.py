@@ -49,6 +49,11 @@ def test_maskable_ppo_learns_where_a_wild_goes_and_is_exported(example, tmp_path
     assert low > 50.5 and (tmp_path / "mine.safetensors").exists()
 
 
+def test_the_one_file_ppo_learns_where_a_wild_goes_and_is_exported(example, tmp_path):
+    [(low, _)] = intervals(example("cleanrl_ppo.py", "--steps", "120000"))
+    assert low > 50.5 and (tmp_path / "mine.mjs").exists()
+
+
 def test_the_self_play_learner_ends_with_less_regret_than_greedy(example):
     regrets = dict(re.findall(r"(greedy|update \d+) +([\d.]+)", example("self_play.py", "--updates", "200")))
     assert float(regrets["update 200"]) < min(float(regrets["greedy"]), float(regrets["update 0"])) / 2

@@ -80,6 +80,16 @@ class VecEnv(vec_env.VecEnv):
     def opponent(self, opponent: Opponents) -> None:
         self._games.opponent = opponent
 
+    @property
+    def reset_infos(self) -> Infos:
+        """The info with which each game began. Few read them, so the dicts are made when asked for."""
+        columns = {key: column.copy() for key, column in self._first_infos.items()}
+        return _rows(columns) if columns else [{} for _ in range(self.num_envs)]
+
+    @reset_infos.setter
+    def reset_infos(self, _: Infos) -> None:
+        self._first_infos: dict[str, Any] = {}
+
     def seed(self, seed: int | Sequence[int] | None = None) -> Sequence[int | None]:
         """Seed the next reset: game i gets `seed + i`, or its own entry of a list."""
         if seed is None:
@@ -109,7 +119,7 @@ class VecEnv(vec_env.VecEnv):
         self._returns += rewards
         self._lengths += 1
         done = terminated | truncated
-        infos = _rows(columns | {"TimeLimit.truncated": truncated & ~terminated}, slice(None))
+        infos = _rows(columns | {"TimeLimit.truncated": truncated & ~terminated})
         if done.any():
             seconds, ended = round(time.time() - self._started, 6), np.flatnonzero(done)
             episodes = zip(self._returns[ended].round(6).tolist(), self._lengths[ended].tolist(), strict=True)
@@ -166,8 +176,9 @@ class VecEnv(vec_env.VecEnv):
         observations, columns = self._games.reset(seed=seeds, options={**options, "reset_mask": which})
         self._returns[which], self._lengths[which] = 0, 0
         games = np.flatnonzero(which)
-        for game, info in zip(games.tolist(), _rows(columns, games), strict=True):
-            self.reset_infos[game] = info
+        for key, column in columns.items():
+            if key[0] != "_":
+                self._first_infos.setdefault(key, column)[games] = column[games]
         return observations
 
 
@@ -176,11 +187,15 @@ def learners_of(envs: VecEnv) -> Learners:
     return envs._games._learners
 
 
-def _rows(columns: dict[str, Any], games: Any) -> Infos:
-    """A dict for each of these games, from a Gymnasium vector env's dict of arrays."""
-    keys = [key for key in columns if not key.startswith("_")]
-    values = (columns[key][games] if columns[key].ndim > 1 else columns[key][games].tolist() for key in keys)
-    return [dict(zip(keys, row, strict=False)) for row in zip(*values, strict=False)]
+def _rows(columns: dict[str, Any]) -> Infos:
+    """A dict for each game, from a dict of arrays. They cost more than the games' step, hence the literal."""
+    values = {key: rows if rows.ndim > 1 else rows.tolist() for key, rows in columns.items() if key[0] != "_"}
+    usual = zip(values.pop("action_mask"), values.pop("seat"), values.pop("illegal_move"), strict=True)
+    infos = [{"action_mask": mask, "seat": seat, "illegal_move": illegal} for mask, seat, illegal in usual]
+    for key, column in values.items():
+        for info, value in zip(infos, column, strict=True):
+            info[key] = value
+    return infos
 
 
 def _called_by_a_normaliser() -> bool:
