@@ -6,8 +6,8 @@ which nobody can use are alike.
 
 import numpy as np
 
-from trash_env.core.branches import step_to_stop
 from trash_env.core.state import PILE, UNSEEN
+from trash_env.core.tree import step_to_node
 from trash_env.indexes import DRAW, FIRST_SLOT, LIFTED, OVER, REVEAL, STARTER, TAKE, TURN
 
 
@@ -41,7 +41,7 @@ class Expectimax:
             game["cards"][game["stock_at"]] = card
         else:
             game["hand"] = card
-        step_to_stop(child, np.array([action]), False)
+        step_to_node(child, np.array([action]), False)
         turns = int(game["turns"] - states[0]["turns"]) if game["players"] == 1 else 0
         return self.value(child) - turns
 

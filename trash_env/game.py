@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike
 
 from trash_env.cards import N_RANKS, RANKS
 from trash_env.core.actions import checked_action
-from trash_env.core.branches import before_card, branches
 from trash_env.core.dealing import checked_options, start_games
 from trash_env.core.games import seat_score
 from trash_env.core.hidden import determinise_games
@@ -29,6 +28,7 @@ from trash_env.core.state import (
     is_decision,
     new_states,
 )
+from trash_env.core.tree import before_card, children
 from trash_env.errors import IllegalMove, InputError
 from trash_env.events import Event, deal_events, step_with_events
 from trash_env.formats.record import MAX_NAME_LENGTH, RECORD_FORMAT, RECORD_MARK, Record, Reshuffle, Start
@@ -260,7 +260,7 @@ class Game:
             only.step(number)
             return [(1.0, only)]
         if merge:
-            alike = branches(before_card(self._states, np.array([number])), self.rules.players).rows[0]
+            alike = children(before_card(self._states, np.array([number])), self.rules.players).rows[0]
             lowest = (alike[:, None] == alike).argmax(axis=1)
             chances[:] = np.bincount(lowest, chances, N_RANKS)
         found = []

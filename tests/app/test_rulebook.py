@@ -3,10 +3,10 @@
 import pytest
 from tables import CHOICES, moments
 
+from trash_agents.advice import hint
 from trash_agents.evaluation.review import review_game
 from trash_agents.values import value_function
 from trash_app import rulebook
-from trash_app.hints import hint_for
 from trash_app.web import verdict
 from trash_env import Game, Rules, make_rules
 
@@ -50,7 +50,7 @@ def test_a_match_that_is_lost_gets_no_advice_to_leave_the_discard():
         if game.legal_moves() == [Game.DRAW, Game.TAKE]
         and any(layout.finished and len(layout.slots) == 1 for layout in game.view().layouts)
     )
-    assert hint_for(next(lost), value_function(rules))[1:] == (
+    assert hint(next(lost), value_function(rules))[1:] == (
         "Take the discard",
         "The match is already decided, so every move is equally good.",
     )
