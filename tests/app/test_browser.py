@@ -157,7 +157,7 @@ def test_by_keyboard_alone_with_hints(sit_down):
     expect(page.locator("#meter b")).to_contain_text("%")
     page.keyboard.press("h")
     expect(page.locator(".advised")).to_have_count(1)
-    expect(page.locator("#spoken")).to_contain_text("Hint: Pick up slot")
+    expect(page.locator("#spoken")).to_contain_text("Hint: Pick up the card in slot")
     page.keyboard.press("2")
     player.wait(player.revision)
     expect(page.locator("#spoken")).to_contain_text("from slot 2")
