@@ -1,8 +1,9 @@
-"""Printed commands survive pasting."""
+"""Printed commands survive pasting, and a command survives the place that it is started from."""
 
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -41,3 +42,9 @@ def test_what_is_clear_is_left_as_it_is():
 )
 def test_windows_gets_one_line_for_both_shells_or_else_one_for_each(words, lines):
     assert [line.strip() for line in console._for_windows(words).splitlines()[::2]] == lines
+
+
+def test_a_backend_that_a_notebook_hands_down_reaches_no_chart_nor_child_process(run, monkeypatch):
+    monkeypatch.setenv("MPLBACKEND", "not installed here")
+    run("--version")
+    subprocess.run([sys.executable, "-c", "import matplotlib"], check=True)

@@ -271,7 +271,7 @@ def test_bad_and_oversized_records_are_refused(api):
         ({"moves": [1]}, "damaged"),
         ({"rules": {"players": 4, "decks": 1, "wilds": []}}, "damaged"),
         ({"version": 2}, "newer version"),
-        ({"moves": [0] * (MAX_RECORD_MOVES + 1)}, "too long"),
+        ({"moves": [0] * (MAX_RECORD_MOVES + 1)}, "limit is 20,000 moves"),
     ],
     ids=lambda value: str(value)[:20],
 )

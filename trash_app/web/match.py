@@ -68,7 +68,8 @@ class Match:
         moves = record.get("moves")
         if isinstance(moves, list) and len(moves) > MAX_RECORD_MOVES:
             raise Explained(
-                f"The record has {len(moves):,} moves, and the limit is {MAX_RECORD_MOVES:,}.", TOO_LONG
+                f"The record has {len(moves):,} moves, and the limit is {MAX_RECORD_MOVES:,}.",
+                TOO_LONG.format(MAX_RECORD_MOVES),
             )
         whole = Game.load(record)
         match = cls(whole, (), preset)

@@ -12,7 +12,7 @@ from trash_env.support.versions import RECORD
 NO_MATCH = "This is not a saved Trash match."
 DAMAGED = "This saved match is damaged, so it cannot be opened."
 NEWER = "This match was saved by a newer version of Trash. Upgrade trash-env to open it."
-TOO_LONG = "This saved match is too long to be opened here."
+TOO_LONG = "This saved match is too long to be opened here: the limit is {:,} moves."
 TOO_FEW_CARDS = (
     "There are too few cards for so many players, and a round might never end. "
     "Under House rules, raise “Packs of cards” or set it to Automatic."

@@ -49,7 +49,7 @@ export function setUpGames(setup) {
     if (!file) return;
     await startFrom(dialog, () => {
       if (file.size <= setup.max_record_bytes) return api.newReplay(file);
-      throw new Error("This file is too large to be a saved Trash match.");
+      throw new Error(`This file is too large to be opened here: the limit is ${setup.max_record_bytes / 1e6} MB.`);
     }, "Opening…");
     picker.value = "";
   });
