@@ -137,7 +137,8 @@ class RunFolder:
         write_atomically(self.config, tomli_w.dumps(config).encode())
 
     def save_checkpoint(self, tensors: dict[str, Any], history: History) -> None:
-        write_tensors(self._checkpoint, tensors, {METADATA_KEY: json.dumps(vars(history))})
+        metadata = {METADATA_KEY: json.dumps(vars(history))}
+        write_tensors(self._checkpoint, tensors, metadata, _CHECKPOINT_PATIENCE_SECONDS)
 
     def load_checkpoint(self) -> tuple[dict[str, Any], History] | None:
         if not is_file(self._checkpoint):
