@@ -37,7 +37,7 @@ model = MaskablePPO(
     seed=options.seed,
     device="cpu",
 )
-print("Points given away in a match; perfect play gives away none:")
+print("Regret in a match, in points; the solver bot has none:")
 model.learn(options.steps, callback=RegretCallback(every=100_000, rules="locked", verbose=1))
 
 # greedy takes every usable discard too, so only the wilds can make the model stronger.

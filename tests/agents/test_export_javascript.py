@@ -198,6 +198,13 @@ def test_a_level_overlooks_with_its_calibrated_chance(locked):
             in_node(locked, "({ advise }, given) => advise(...given)", [POSITION, options])
 
 
+def test_a_level_named_hard_leaves_a_hint_at_full_strength(tmp_path):
+    path, _ = trash_agents.export("hard", tmp_path / "a.mjs", layout=3, levels={"Hard": 0.54})
+    ask = """({ advise }, position) =>
+      [{}, { level: "hard" }].map((options) => advise(position, { ...options, random: () => 0 }).action)"""
+    assert in_node(path, ask, {"layouts": ["? 2", "? ?"], "discards": "A"}) == [1, 0]
+
+
 def test_names_and_paths_stay_text(tmp_path):
     names = ['"]];throw 1;//', "</script>`${1}`*/\\\n\u2028é", "__proto__", "$&{slot}"]
     rules = tmp_path / "private" / "h\"];throw 1;'`${x}\n.toml"

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -30,16 +31,16 @@ from trash_env.support.files import (
 )
 from trash_env.support.settings import choose
 
-# For each format: the ending of each file that it writes, what that file is, and a text that all such hold.
+# For each format: the ending of each file that it writes, what that file is, and a pattern found in it.
 _FILES = {
     ".safetensors": [(".safetensors", "exported policy", POLICY_FORMAT)],
     ".onnx": [
         (".onnx", "exported policy", POLICY_FORMAT),
-        (".vectors.json", "file of vectors", VECTORS_FORMAT),
+        (".vectors.json", "file of vectors", f'"format":"{VECTORS_FORMAT}"'),
     ],
     ".mjs": [
-        (".mjs", "exported module", javascript.MODULE_MARK),
-        (".d.mts", "file of declarations", javascript.DECLARATIONS_MARK),
+        (".mjs", "exported module", f"^{javascript.HEADING}"),
+        (".d.mts", "file of declarations", r"(?s)^export type Level = .*function advise\(position: Position"),
     ],
 }
 
@@ -110,7 +111,7 @@ def _free_paths(target: Path) -> list[Path]:
     for path, (_, what, mark) in zip(paths, files, strict=True):
         if os.path.isdir(path):  # noqa: PTH112 (pathlib's version raises on a long name)
             raise InputError(f"{path}: cannot be written: it is a folder.")
-        refuse_to_replace(path, what, mark.encode())
+        refuse_to_replace(path, what, re.compile(mark.encode()))
     if target.name.lower() == POLICY_IN_RUN and is_file(target.with_name("run.json")):
         raise InputError(f"{target} is a run's own policy, so it is not replaced. Choose another name.")
     return paths

@@ -27,8 +27,7 @@ from trash_env.support.versions import POSITION
 
 FULL_STRENGTH = "hard"
 """The level that every file has. It overlooks nothing, unless the export was given a share for it."""
-MODULE_MARK = "// A player of Trash, written by trash-env"
-DECLARATIONS_MARK = "export function advise(position: Position"
+HEADING = "// A player of Trash, written by trash-env"
 
 _PARTS = Path(__file__).parent / "js"
 _ORDER = ("graph.js", "reading.js", "position.js", "reasons.js", "advise.js")
@@ -69,7 +68,7 @@ def module_bytes(
         "GRAPH": _graph_data(policy),
     }
     parts = [
-        f"{MODULE_MARK} {version('trash-env')}. Export it again to change it.\n"
+        f"{HEADING} {version('trash-env')}. Export it again to change it.\n"
         "// import { advise } from this file; the .d.mts file beside it describes the call.\n",
         "".join(f"const {name} = {_literal(value)};\n" for name, value in constants.items()),
         *((_PARTS / name).read_text(encoding="ascii") for name in _ORDER),

@@ -1,11 +1,11 @@
-"""A callback that logs how far a model is from perfect play."""
+"""A callback that logs a model's regret."""
 
 from typing import NamedTuple
 
 from stable_baselines3.common.callbacks import BaseCallback
 
+from trash_agents.evaluation.intervals import Z
 from trash_agents.evaluation.regret import regret_by_game
-from trash_agents.evaluation.tally import Z
 from trash_agents.players.loading import load
 from trash_agents.players.spaces import rules_of_model
 from trash_agents.values import Values, value_function
@@ -28,7 +28,7 @@ class Regret(NamedTuple):
 
 
 class RegretCallback(BaseCallback):
-    """Logs `eval/regret`: what the model's best moves give away in a game, by the oracle. Zero is perfect.
+    """Logs `eval/regret`: the regret of the model's best moves in a game. The `solver` bot has zero.
 
     It measures before the first update, then every `every` steps, and at the end, and keeps a `history`. It
     plays games of its own, so it changes nothing in the training and works under any reward. As the child of
