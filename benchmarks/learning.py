@@ -27,7 +27,7 @@ POLICIES = {"RankPolicy": {}, "MlpPolicy": {"policy": "mlp", "hidden": "64,64"}}
 REWARDS = ("outcome", "luck_free", "regret")
 LEARNERS = {
     **{
-        f"PPO, {policy}, {reward}": ("ppo", changes | {"reward": reward})
+        f"PPO, {policy}, {reward}": ("ppo", changes | {"reward": reward, "gamma": 1})
         for policy, changes in POLICIES.items()
         for reward in REWARDS
     },

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trash_agents.players.loading import rules_of
+from trash_agents.players.loading import Player, load, resolve
 from trash_agents.solver import ESTIMATES
 from trash_agents.values import oracle
 from trash_env.cards import JACK, N_RANKS, RANKS
@@ -37,11 +37,9 @@ from trash_env.indexes import (
     STANDING,
     TAKE,
 )
-from trash_env.policy import Policy, find_policy
 from trash_env.position import PositionLike, position_text, read_position
 from trash_env.rules import Rules, RulesLike
 from trash_env.support.arrays import Doubles, Int8s
-from trash_env.support.files import PathLike
 
 MOVES = {
     "draw": "draw from the stock",
@@ -82,7 +80,7 @@ class Advice:
 
 def advise(
     position: PositionLike,
-    policy: Policy | PathLike = "hard",
+    policy: Player = "hard",
     *,
     rules: RulesLike | None = None,
     source: str = "the position",
@@ -95,9 +93,10 @@ def advise(
         rules: What to go by if the position names none. By default the policy's rules, and else classic.
         source: What errors call plain data.
     """
-    typed, seen = read_position(position, source, rules=rules or rules_of(policy), estimate=True)
+    player = resolve(policy)
+    typed, seen = read_position(position, source, rules=rules or player.rules, estimate=True)
     observations, masks = seen["observation"][None], seen["action_mask"][None]
-    actions = checked_actions(find_policy(policy, typed.rules).act(observations.copy(), masks.copy()), 1)
+    actions = checked_actions(load(player, typed.rules).act(observations.copy(), masks.copy()), 1)
     refuse_illegal(actions, bits_of(masks), "the player to move")
     action = int(actions[0])
     values, observation = oracle(typed.rules), observations[0]

@@ -21,13 +21,14 @@ def calibrate(
 ) -> None:
     """Find how often a player must overlook a usable discard for counter to win a wanted share."""
     import trash_agents
-    from trash_agents.evaluation.lineups import rules_for
+    from trash_agents.players.loading import resolve
     from trash_app.console import plain, show_notices
 
     show_notices()
     share = share_of(wins)
-    in_force = rules_for([player], rules, rule_options(assignments))
-    overlooks = trash_agents.calibrate(in_force, share, player)
+    found = resolve(player)
+    in_force = found.rules_to_play(rules, rule_options(assignments))
+    overlooks = trash_agents.calibrate(in_force, share, found)
     if as_json:
         print(json.dumps({"wins": share, "overlooks": overlooks, "rules": in_force.model_dump(mode="json")}))
     else:

@@ -77,7 +77,7 @@ def evaluate(
     show_notices()
     import trash_agents
     from trash_agents.evaluation import plan
-    from trash_agents.evaluation.lineups import lineups, rules_for, rules_seating
+    from trash_agents.evaluation.lineups import lineups, resolved, rules_for, rules_seating
     from trash_agents.evaluation.regret import closeness
     from trash_agents.evaluation.review import is_record
     from trash_agents.solver import is_solved
@@ -105,14 +105,15 @@ def evaluate(
             raise InputError(f"--raw takes no luck out, so leave out either it or {flag}.")
     if brief and (len(named) > 1 or round_robin or as_json or raw):
         raise InputError("--brief is for one player, and goes with none of --all, --json and --raw.")
-    in_force = rules_for(named, rules, options)
+    read = dict(zip(named, resolved(named), strict=True))
+    in_force = rules_for(list(read.values()), rules, options)
     # The marks of many matches then say more than the luck of a few could.
     has_closeness = brief and in_force.players == 2 and is_solved(in_force)
     raw |= has_closeness and luck_free_matches is None and values is None
     if len(named) > 1 and not round_robin and in_force.players > 1:
         if len(named) > MAX_PLAYERS:
             raise InputError(f"A table seats at most {MAX_PLAYERS} players. Add --all for a round robin.")
-        in_force = rules_seating(named, rules, options)
+        in_force = rules_seating([read[name] for name in named], rules, options)
     pairings = lineups(named, in_force, round_robin=round_robin)
 
     share = _SHARE_OF_SEVERAL if len(pairings) > 1 else 1
@@ -125,16 +126,16 @@ def evaluate(
         analysed = count_between(luck_free_matches, 1, plan.MAX_MATCHES, "luck-free-matches")
     deals_from = checked_seed(seed)
     if round_robin or in_force.players == 1:
-        # A mistyped name should not wait for its turn to be refused.
-        for name in named:
-            trash_agents.load(name, in_force)
+        # A player that cannot play these rules should not wait for its turn to be refused.
+        for each in read.values():
+            trash_agents.load(each, in_force)
 
     found: list[Evaluation] = []
     with progress_bar("Playing") as progress:
         for lineup in pairings:
             found.append(
                 trash_agents.evaluate(
-                    lineup,
+                    [read.get(name, name) for name in lineup],
                     in_force,
                     count,
                     deals_from,
@@ -155,7 +156,7 @@ def evaluate(
     if has_closeness:
         name = found[0].players[0].name
         with progress_bar("Marking") as progress:
-            player = trash_agents.load(name, in_force, deals_from)
+            player = trash_agents.load(read.get(name, name), in_force, deals_from)
             sentences = closeness(player, name, in_force, deals_from, progress)
         say(sentences)
     if report is not None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from trash_agents.evaluation import plan
 from trash_agents.evaluation.accumulator import Accumulator
-from trash_agents.evaluation.lineups import name_of, policies_of, rules_seating
+from trash_agents.evaluation.lineups import policies_of, resolved, rules_seating
 from trash_agents.evaluation.plan import DEFAULT_MATCHES, MAX_MATCHES, Run, Stage, default_luck_free_matches
 from trash_agents.evaluation.results import Evaluation
 from trash_agents.evaluation.review import is_record
@@ -21,8 +21,8 @@ from trash_env.core.state import DEFAULT_MAX_TURNS
 from trash_env.core.values import control_variate
 from trash_env.errors import InputError
 from trash_env.policy import is_built_in
-from trash_env.rules import Rules, RulesLike
-from trash_env.support.settings import canonical, count_between
+from trash_env.rules import MAX_PLAYERS, Rules, RulesLike
+from trash_env.support.settings import count_between
 from trash_env.support.threads import thread_count
 
 
@@ -71,7 +71,10 @@ def evaluate(
         raise InputError("A saved game is no player. To mark its moves, call trash_agents.mark_record.")
     if not luck_free and values is not None:
         logging.getLogger(__name__).warning("values is ignored, because luck_free=False takes no luck out.")
-    rules = rules_seating(players, rules, options)
+    if isinstance(players, str) or not isinstance(players, Sequence) or not 1 <= len(players) <= MAX_PLAYERS:
+        raise InputError(f"Give a list of 1 to {MAX_PLAYERS} players, one for each seat.")
+    seated = resolved(players)
+    rules = rules_seating(seated, rules, options)
     seats, seed, threads = rules.players, checked_seed(seed), thread_count(threads)
     if precision is not None:
         precision = plan.checked_precision(precision, rules)
@@ -80,8 +83,8 @@ def evaluate(
     stage, most_deals = _first_stage(rules, matches, precision, luck_free, luck_free_matches)
     if names is not None and len(names) != seats:
         raise InputError(f"names needs one name for each of the {seats} players, not {len(names)}.")
-    names = names or [name_of(each) for each in players]
-    rotation = Rotation(rules, policies_of(players, rules, seed), names, seed, max_turns)
+    names = names or [each.name for each in seated]
+    rotation = Rotation(rules, policies_of(seated, rules, seed), names, seed, max_turns)
     independent = all(map(is_built_in, rotation.policies))
     # A user's player may be slow, so where all its matches are analysed, each must tell all it can.
     scarce = not independent and stage.first_raw == stage.stop
@@ -117,7 +120,7 @@ def evaluate(
             break
         stage = following
 
-    bots = {canonical(each) for each in players if isinstance(each, str)}
+    bots = {each.source for each in seated if isinstance(each.source, str)}
     return Evaluation(
         rules=rules,
         seed=seed,

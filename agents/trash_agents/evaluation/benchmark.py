@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from trash_agents.evaluation.lineups import name_of
 from trash_agents.evaluation.regret import GivenAway, mean_regret
-from trash_agents.players.loading import Player, load, rules_of
+from trash_agents.players.loading import Player, load, resolve
 from trash_env.errors import InputError
-from trash_env.rules import make_rules
+from trash_env.rules import Rules, make_rules
 from trash_env.support.settings import choose
 from trash_env.support.versions import BENCHMARK
 
@@ -59,12 +58,13 @@ def benchmark(
             all four if it names none of them.
         progress: Called now and then with the fraction that is done.
     """
-    typed = _own_tasks(player) if tasks is None else [tasks] if isinstance(tasks, str) else tasks
+    found = resolve(player)
+    typed = _own_tasks(found.rules) if tasks is None else [tasks] if isinstance(tasks, str) else tasks
     chosen = list(dict.fromkeys(choose(task, TASKS, "task") for task in typed))
     if not chosen:
         raise InputError(f"Name at least one task out of {', '.join(TASKS)}.")
     # All are loaded first, so that a task which the player cannot play is refused at once.
-    policies = {task: load(player, task, SEED) for task in chosen}
+    policies = {task: load(found, task, SEED) for task in chosen}
     scores: dict[str, GivenAway] = {}
 
     def report(done: float) -> None:
@@ -73,11 +73,10 @@ def benchmark(
 
     for task, policy in policies.items():
         scores[task] = mean_regret(policy, OPPONENT, make_rules(task), MATCHES, SEED, report)
-    return Benchmark(name_of(player), scores)
+    return Benchmark(found.name, scores)
 
 
-def _own_tasks(player: Player) -> Sequence[str]:
-    own = rules_of(player)
+def _own_tasks(own: Rules | None) -> Sequence[str]:
     if own is not None and own.players != 2:
         raise InputError(f"The benchmark's tasks are for two players, and this player is for {own.players}.")
     return [task for task in TASKS if own in (make_rules(task), make_rules(task, shrink=False))] or TASKS

@@ -11,12 +11,11 @@ import numpy as np
 
 from trash_agents.evaluation import evaluate
 from trash_agents.evaluation.results import Score
-from trash_agents.players.loading import load, rules_of
+from trash_agents.players.loading import Player, load, resolve
 from trash_agents.solver import counter_against_overlooker, is_solved
 from trash_env.errors import InputError
 from trash_env.policy import Policy
-from trash_env.rules import Rules, RulesLike, make_rules
-from trash_env.support.files import PathLike
+from trash_env.rules import Rules, RulesLike
 from trash_env.support.settings import canonical
 
 MAX_LEVELS, MAX_NAME = 20, 100
@@ -32,7 +31,7 @@ _MOST_STEPS, _TRIAL_MATCHES = 5, 2000
 def calibrate(
     rules: RulesLike | None = None,
     wins: float = 0.7,
-    player: Policy | PathLike = "hard",
+    player: Player = "hard",
     *,
     seed: int = 0,
     **options: Any,
@@ -49,14 +48,13 @@ def calibrate(
         seed: For the matches, where they are played.
         **options: Options of the rules.
     """
-    rules = make_rules((rules_of(player) or "classic") if rules is None else rules, **options)
+    found = resolve(player)
+    rules = found.rules_to_play(rules, options)
     wins = _checked_share(wins, "wins")
-    return _finder(rules, player, seed)(wins)
+    return _finder(rules, found, seed)(wins)
 
 
-def calibrate_levels(
-    rules: Rules, levels: Mapping[str, float], player: Policy | PathLike
-) -> dict[str, float]:
+def calibrate_levels(rules: Rules, levels: Mapping[str, float], player: Player) -> dict[str, float]:
     """`calibrate` for each named share."""
     if not isinstance(levels, Mapping) or len(levels) > MAX_LEVELS:
         raise InputError(
@@ -85,7 +83,7 @@ def _checked_share(wins: object, what: str) -> float:
     return float(wins)
 
 
-def _finder(rules: Rules, player: Policy | PathLike, seed: int) -> Callable[[float], float]:
+def _finder(rules: Rules, player: Player, seed: int) -> Callable[[float], float]:
     if rules.players == 1:
         raise InputError("A lone player has no opponent to calibrate. Set players to 2 or more.")
     simulation = _Simulation(rules, load(player, rules, seed), seed)

@@ -1,4 +1,4 @@
-"""Seating the players: which rules they play, who meets whom, and the policy and name of each."""
+"""Seating the players: which rules they play, who meets whom, and the policy of each."""
 
 import itertools
 import os
@@ -6,26 +6,31 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from trash_agents.bots import BOTS
-from trash_agents.players.loading import Player, load, rules_of
+from trash_agents.players.loading import Player, Resolved, load, resolve
 from trash_agents.solver import is_solved
 from trash_env.errors import InputError
 from trash_env.policy import Policy
-from trash_env.rules import MAX_PLAYERS, PRESETS, Rules, RulesLike, make_rules
+from trash_env.rules import PRESETS, Rules, RulesLike, make_rules
 from trash_env.support.files import names_a_file, read_toml
 from trash_env.support.settings import canonical
 
 MAX_ENTRANTS = 32
 
 
-def rules_for(players: Sequence[Player], rules: RulesLike | None, options: Mapping[str, Any]) -> Rules:
+def resolved(players: Sequence[Player]) -> list[Resolved]:
+    """Each player, read once. One that is listed twice is the same object twice."""
+    keys = [each if isinstance(each, str | os.PathLike) else id(each) for each in players]
+    found = {key: resolve(each) for key, each in dict(zip(keys, players, strict=True)).items()}
+    return [found[key] for key in keys]
+
+
+def rules_for(players: Sequence[Resolved], rules: RulesLike | None, options: Mapping[str, Any]) -> Rules:
     """The rules asked for, or else those of the first player that knows its own, or else classic."""
     return make_rules(_given_or_recorded(players, rules), **options)
 
 
-def rules_seating(players: Sequence[Player], rules: RulesLike | None, options: Mapping[str, Any]) -> Rules:
+def rules_seating(players: Sequence[Resolved], rules: RulesLike | None, options: Mapping[str, Any]) -> Rules:
     """`rules_for`, with a seat for each player. Rules that state another number of seats are refused."""
-    if isinstance(players, str) or not isinstance(players, Sequence) or not 1 <= len(players) <= MAX_PLAYERS:
-        raise InputError(f"Give a list of 1 to {MAX_PLAYERS} players, one for each seat.")
     rules = _given_or_recorded(players, rules)
     stated = "players" in map(canonical, options) or _states_its_seats(rules)
     seated = make_rules(rules, **options, **({} if stated else {"players": len(players)}))
@@ -36,17 +41,10 @@ def rules_seating(players: Sequence[Player], rules: RulesLike | None, options: M
     return seated
 
 
-def policies_of(players: Sequence[Player], rules: Rules, seed: int) -> list[Policy]:
+def policies_of(players: Sequence[Resolved], rules: Rules, seed: int) -> list[Policy]:
     """A player that is listed twice is one policy in two seats."""
-    found: dict[object, Policy] = {}
-    for each in players:
-        if _key(each) not in found:
-            found[_key(each)] = load(each, rules, seed)
-    return [found[_key(each)] for each in players]
-
-
-def name_of(player: Player) -> str:
-    return os.fspath(player) if isinstance(player, str | os.PathLike) else type(player).__name__
+    found = {key: load(each, rules, seed) for key, each in {id(each): each for each in players}.items()}
+    return [found[id(each)] for each in players]
 
 
 def lineups(players: Sequence[str], rules: Rules, *, round_robin: bool = False) -> list[list[str]]:
@@ -72,14 +70,10 @@ def _round_robin(players: list[str], rules: Rules) -> list[list[str]]:
     return [[one, *[other] * (rules.players - 1)] for one, other in pairs(players, 2)]
 
 
-def _key(player: Player) -> object:
-    return player if isinstance(player, str | os.PathLike) else id(player)
-
-
-def _given_or_recorded(players: Sequence[Player], rules: RulesLike | None) -> RulesLike:
+def _given_or_recorded(players: Sequence[Resolved], rules: RulesLike | None) -> RulesLike:
     if rules is not None:
         return rules
-    return next(filter(None, map(rules_of, players)), "classic")
+    return next((each.rules for each in players if each.rules), "classic")
 
 
 def _states_its_seats(rules: RulesLike) -> bool:
