@@ -110,7 +110,7 @@ def test_the_end_of_input_and_ctrl_c_leave_quietly(run, ending):
     [
         (["--opponent", "hrad"], "Did you mean 'hard'?"),
         (["--hard", "missing.safetensors"], "no such file"),
-        (["--hard", str(hard_path("classic", 2)), "--set", "players=3"], "table of 2 players"),
+        (["--hard", str(hard_path("classic", 2)), "--set", "players=3"], "is for 2 players"),
         (["--rules", "clasic"], "Did you mean 'classic'?"),
         (["--port", "1234"], "--port is for the browser"),
     ],
