@@ -42,7 +42,7 @@ def test_lookahead_learns_the_worth_of_a_weak_opponent(tmp_path):
     settings = {"steps": 100_000, "games": 128, "points": 0, "layout": 4, "shrink": False}
     folder = trash_agents.train("classic", tmp_path, opponents=["draw-only"], **settings)
     policy = trash_agents.load(folder)
-    believed = policy.outlooks(decisions(policy.rules, 1, 0)[0])[0, 0, 0]
+    believed = policy.outcomes(decisions(policy.rules, 1, 0)[0])[0, 0, 0]
     assert believed > trash_agents.solve(policy.rules).round + 0.02
 
 

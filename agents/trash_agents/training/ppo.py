@@ -54,7 +54,7 @@ class PpoTrainer:
         names = [name for name in recipe.opponents for _ in range(settings.frozen_copies)]
         self._frozen = [place for place, name in enumerate(names) if canonical(name) == SELF]
         players = {name: load(name, self.rules, self.seed) for name in names if canonical(name) != SELF}
-        envs = _envs(recipe)
+        envs = self._envs = _envs(recipe)
         self.learners = learners_of(envs)
         scaling = {"features_extractor_class": _Scaled} if settings.encoding == "raw" else {}
 
@@ -116,7 +116,8 @@ class PpoTrainer:
             restore_games(saved, self.learners.states)
             for name, array in self.learners.arrays().items():
                 array[:] = saved[f"learners/{name}"]
-            self.learners.dealt = True
+            # Each next deal then follows on from its game's own seed, and not from a fresh one.
+            self.learners.dealt = self._envs._games._has_begun = True
             # With these set, `learn` goes on with the games instead of dealing the first ones again.
             self.model._last_obs = saved["ppo/observations"]
             self.model._last_episode_starts = saved["ppo/episode_starts"]
