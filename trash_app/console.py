@@ -82,9 +82,9 @@ def _for_windows(words: list[str]) -> str:
 
 
 def _for_cmd(word: str) -> str:
-    # A percent sign can be escaped only outside quotes, and backslashes before a quote are doubled.
+    # With quotes beside each percent sign, cmd finds no variable. Backslashes before a quote are doubled.
     parts = (re.sub(r'(\\*)("|$)', r"\1\1\2\2", part) for part in word.split("%"))
-    return "^%".join(f'"{part}"' for part in parts)
+    return "%".join(f'"{part}"' for part in parts)
 
 
 def console(*, stderr: bool = False) -> Console:

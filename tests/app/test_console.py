@@ -36,7 +36,7 @@ def test_what_is_clear_is_left_as_it_is():
         (["t", "runs\\é", "--set", "a=1"], ["t runs\\é --set a=1"]),
         (["t", "it's", "a&b", "a,b", "a b\\", "a\u3000b"], ['t "it\'s" "a&b" "a,b" "a b\\\\" "a\u3000b"']),
         (["t", "it's $5"], ['t "it\'s $5"', "& 't' 'it''s $5'"]),
-        (["t", "a%OS%"], ['t "a"^%"OS"^%""', "& 't' 'a%OS%'"]),
+        (["t", "a%OS%"], ['t "a"%"OS"%""', "& 't' 'a%OS%'"]),
         (["my env\\t", "a"], ['"my env\\t" a', "& 'my env\\t' 'a'"]),
     ],
 )
