@@ -20,6 +20,7 @@ from trash_agents.exporters.onnx_model import onnx_bytes
 from trash_agents.network import graph_features, graph_values
 from trash_agents.network.onnx_player import OnnxPolicy
 from trash_agents.network.players import policy_of
+from trash_agents.network.policy_file import PolicyFile, PolicyInfo
 from trash_agents.network.policy_graph import policy_graph
 from trash_env import InputError, make_rules
 
@@ -91,6 +92,24 @@ def test_hard_is_exported_as_it_plays_under_house_rules(tmp_path, suffix):
     assert exported.rules == rules
     ours, theirs = (each.logits(observations, masks) for each in (trash_agents.load("hard", rules), exported))
     np.testing.assert_allclose(theirs[masks != 0], ours[masks != 0], atol=1e-3)
+
+
+def test_a_policy_that_takes_the_rules_as_an_input_plays_and_exports_any_of_them(run, caplog):
+    info = PolicyInfo(
+        rules=make_rules(), architecture="lookahead", hidden=(8,), edition=2, table_sizes=(2, 3)
+    )
+    normal = np.random.default_rng(0).normal
+    weights = {name: normal(0, 0.3, shape).astype("f4") for name, shape in info.shapes().items()}
+    PolicyFile(info, weights).write("any.safetensors")
+    assert "unless other rules" in run("export any.safetensors --out copy.safetensors")
+    assert "unless" not in run("export any.safetensors --rules family --set players=3 --out one.safetensors")
+    rules = make_rules("family", players=3)
+    assert trash_agents.load("one.safetensors").rules == rules
+    policies = (trash_agents.load(f"{name}.safetensors", rules) for name in ("any", "copy", "one"))
+    assert len({policy.act(*decisions(rules)).tobytes() for policy in policies}) == 1 and not caplog.records
+    with pytest.raises(InputError, match="for 2 or 3 players, and the table has 4"):
+        trash_agents.load("copy.safetensors", players=4)
+    assert "cannot change its rules" in run("export one.safetensors --rules locked --out b.safetensors", 2)
 
 
 def test_the_vectors_describe_the_exported_game_with_its_flips_and_reshuffles(tmp_path):

@@ -30,6 +30,7 @@ def export(
 ) -> None:
     """Write a policy as one JavaScript, safetensors or ONNX file."""
     import trash_agents
+    from trash_agents.exporters.files import keeps_any_rules
     from trash_agents.players.loading import resolve
     from trash_app.console import command_line, plain, show_notices
 
@@ -40,7 +41,8 @@ def export(
     )
     for path in written:
         print(plain(f"Wrote {path} ({path.stat().st_size / 1000:,.0f} kB)."))
-    print(f"It plays {found.rules_to_play(rules, options)}.")
+    others = ", unless other rules are named" * keeps_any_rules(found, written[0], rules, options)
+    print(f"It plays {found.rules_to_play(rules, options)}{others}.")
     if written[0].suffix.lower() == ".mjs":
         print("Use it in a page or in Node:")
         print(f"  import {{ advise }} from {json.dumps(f'./{written[0].name}')};")

@@ -89,7 +89,7 @@ def export(
                 f"{found.name} works on the encoding {file.info.encoding!r}, which cannot be changed."
             )
     if suffix == ".safetensors":
-        file.write(target)
+        (found.source if keeps_any_rules(found, target, rules, options) else file).write(target)
         return paths
     is_hard = isinstance(found.source, str)
     # Under some house rules, the shipped network that plays best is not the one that judges best.
@@ -102,6 +102,13 @@ def export(
         return _write(paths, _onnx(policy, check, target))
     overlooks = calibrate_levels(in_force, levels, "hard" if is_hard else player) if levels else {}
     return _write(paths, _javascript(policy, check, target, overlooks, _file_name(rules)))
+
+
+def keeps_any_rules(
+    found: Resolved, target: Path, rules: RulesLike | None, options: Mapping[str, Any]
+) -> bool:
+    """Whether the rules stay an input of the exported network, and are not folded into it."""
+    return bool(found.table_sizes) and target.suffix.lower() == ".safetensors" and not (rules or options)
 
 
 def _free_paths(target: Path) -> list[Path]:
@@ -129,7 +136,7 @@ def _write(paths: list[Path], contents: tuple[bytes, bytes]) -> list[Path]:
 def _rules_to_play(found: Resolved, rules: RulesLike | None, options: dict[str, Any]) -> Rules:
     in_force = found.rules_to_play(rules, options)
     if not (is_model(found.source) or isinstance(found.source, Sb3Zip)):
-        if found.rules not in (None, in_force):
+        if found.rules not in (None, in_force) and not found.table_sizes:
             raise InputError(f"{found.name} plays {found.rules}; an export cannot change its rules.")
     elif not (found.rules or rules or options):
         logging.getLogger(__name__).warning(

@@ -45,6 +45,11 @@ class Resolved:
     """Those that it says it plays."""
     path: Path | None = None
 
+    @property
+    def table_sizes(self) -> tuple[int, ...]:
+        """Only of a file that takes the rules as an input. It plays any rules at a table of these sizes."""
+        return self.source.info.table_sizes if isinstance(self.source, PolicyFile) else ()
+
     def rules_to_play(self, rules: RulesLike | None, options: Mapping[str, Any]) -> Rules:
         """The rules asked for, or else its own, or else classic."""
         return make_rules((self.rules or "classic") if rules is None else rules, **options)
@@ -61,8 +66,12 @@ class Resolved:
         return None
 
     def check_rules(self, rules: Rules) -> None:
-        is_users = has_act(self.source) and not is_built_in(self.source)
-        check_rules(self.name, self.rules, rules, fits_any_table=is_users)
+        if not self.table_sizes:
+            is_users = has_act(self.source) and not is_built_in(self.source)
+            check_rules(self.name, self.rules, rules, fits_any_table=is_users)
+        elif rules.players not in self.table_sizes:
+            sizes = " or ".join(map(str, self.table_sizes))
+            raise InputError(f"{self.name} is for {sizes} players, and the table has {rules.players}.")
 
 
 def load(
