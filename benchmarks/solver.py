@@ -1,4 +1,4 @@
-"""The solver's time and memory, the oracle's speed, and how near `hard` comes to the exact values."""
+"""The solver's time and memory, and the oracle's speed."""
 
 import argparse
 import multiprocessing
@@ -11,15 +11,12 @@ from typing import Any
 import numpy as np
 
 import trash_agents
-from trash_agents.solver import ExactValues, ceiling
+from trash_agents.solver import ExactValues
 from trash_env import Batch, make_rules
 from trash_env.rules import PRESETS
 
 SEED = 0
 GAMES, STEPS = 4096, 250
-MATCHES = 100_000
-# Where the best reply gains less than this, a share of its gain means nothing.
-NO_GAIN = 1e-9
 
 
 def in_a_fresh_process(measure: Callable[..., str], *arguments: Any) -> str:
@@ -72,22 +69,8 @@ def action_values() -> None:
         print(f"| `{preset}` | {play} | {in_a_fresh_process(time_action_values, preset, play)} |", flush=True)
 
 
-def hard() -> None:
-    """`hard` against `counter`, with the exact values evaluating every card and every move."""
-    for preset in PRESETS:
-        found = trash_agents.evaluate(["hard", "counter"], preset, MATCHES, SEED, luck_free_matches=MATCHES)
-        score, possible = found.players[0].luck_free, ceiling("counter", found.rules) - 0.5
-        gain = score.mean - 0.5
-        share = f"{gain / possible:.0%} ± {score.margin / possible:.0%}" if possible > NO_GAIN else "–"
-        given = [f"{100 * each.marks.given_away:.4f}" for each in found.players]
-        margins = [100 * (each.marks.ci95[1] - each.marks.given_away) for each in found.players]
-        cells = [f"{100 * abs(possible):.4f}", f"{100 * gain:.4f} ± {100 * score.margin:.4f}", share]
-        cells += [f"{mean} ± {margin:.4f}" for mean, margin in zip(given, margins, strict=True)]
-        print(f"| `{preset}` | {' | '.join(cells)} |", flush=True)
-
-
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (solving, action_values, hard)}
+    parts = {each.__name__: each for each in (solving, action_values)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=list(parts))
     for part in parser.parse_args().parts:

@@ -1,11 +1,17 @@
 """Small networks and quick training runs for the tests."""
 
+import functools
+import tempfile
+from pathlib import Path
+
 import numpy as np
 
+import trash_agents
 import trash_env
 from trash_agents.network.policy_file import PolicyFile, PolicyInfo
 
 TINY = {"games": 16, "horizon": 8, "batch_size": 64, "steps": 128 * 6, "points": 0, "layout": 3}
+_FOLDER = tempfile.TemporaryDirectory()
 
 
 def as_flags(settings):
@@ -17,6 +23,13 @@ def random_policy(rules, architecture="lookahead", seed=0):
     random = np.random.default_rng(seed)
     shapes = info.shapes().items()
     return PolicyFile(info, {name: random.normal(0, 0.3, shape).astype("f4") for name, shape in shapes})
+
+
+@functools.cache
+def hard_path(preset, players):
+    """`hard` as a file for this one table. It lasts as long as the process."""
+    path = Path(_FOLDER.name, f"{preset}-{players}.safetensors")
+    return trash_agents.export("hard", path, preset, players=players)[0]
 
 
 def decisions(rules, games=64, steps=40):

@@ -174,7 +174,7 @@ def _file_with_values(policy: PathLike) -> PolicyFile | None:
 
 @functools.lru_cache(maxsize=8)
 def _hard_values(rules: Rules) -> NetworkValues:
-    return NetworkValues(LookaheadPolicy(hard_file(rules, for_values=True), rules))
+    return NetworkValues(LookaheadPolicy(hard_file(), rules))
 
 
 def _observer_decides(seen: Int8s) -> Bools:

@@ -23,10 +23,10 @@ def untrained(rules, architecture, hidden, activation="relu", **more):
 
 
 FILES = {
-    "locked-2": lambda: hard_file(make_rules("locked")),
-    "family-4": lambda: hard_file(make_rules("family", players=4)),
-    "locked-6": lambda: hard_file(make_rules("locked", players=6)),
-    "school-1": lambda: hard_file(make_rules("school", players=1)),
+    "locked-2": lambda: hard_file().playing(make_rules("locked")),
+    "family-4": lambda: hard_file().playing(make_rules("family", players=4)),
+    "locked-6": lambda: hard_file().playing(make_rules("locked", players=6)),
+    "school-1": lambda: hard_file().playing(make_rules("school", players=1)),
     "narrow": lambda: untrained(make_rules("family"), "lookahead", (5,)),
     "wide": lambda: untrained(make_rules("family", players=3), "lookahead", (131,)),
     "score": lambda: untrained(make_rules(players=3, rounds_to_win=4), "lookahead", (9,), sees_score=True),

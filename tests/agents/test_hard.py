@@ -1,34 +1,64 @@
-"""The shipped policies."""
+"""The shipped policy."""
 
 import numpy as np
 import pytest
 from networks import decisions
-from tables import PRESETS
 
 import trash_agents
-from trash_agents.network.shipped import WEIGHTS, hard_recipe
+from trash_agents.network.shipped import hard_file
+from trash_agents.solver import is_solved
 from trash_agents.training.recipe import Recipe, read_recipe
 from trash_agents.values import _hard_values
-from trash_env import Batch, make_rules
-from trash_env.indexes import AT_HAND, AT_PHASE, AT_TOP, AT_UNSEEN, TAKE, TURN, WILD
+from trash_env import Batch, make_rules, sample_rules
+from trash_env.indexes import (
+    AT_HAND,
+    AT_PHASE,
+    AT_SEATS,
+    AT_TOP,
+    AT_UNSEEN,
+    HOLDS_WILD,
+    OPEN,
+    TAKE,
+    TURN,
+    WILD,
+)
+
+# Another seed than those that it was trained on.
+HOUSE_RULES = sample_rules(24, seed=99)
 
 
-@pytest.mark.parametrize("players", range(1, 7))
-@pytest.mark.parametrize("preset", PRESETS)
-def test_each_comes_from_its_recipe_and_beats_medium(preset, players):
-    rules = make_rules(preset, players=players)
-    training = trash_agents.load("hard", rules).file.info.training
-    device = training["recipe"]["device"]
-    recipe = read_recipe(hard_recipe(preset, players), {"rules": rules, "device": device})
+def test_it_comes_from_its_recipe():
+    training, recipe = hard_file().info.training, read_recipe("hard")
     assert Recipe.parse(training["recipe"]) == recipe and training["steps"] >= recipe.steps
-    if players > 1:
+
+
+@pytest.mark.parametrize("players", range(2, 7))
+def test_it_beats_medium_under_house_rules_and_without_a_notice(players, caplog):
+    for rules in sample_rules(3, seed=99, players=players, shrink=False, layout=10):
         table = ["hard", *["medium"] * (players - 1)]
-        result = trash_agents.evaluate(table, rules, 6000 if rules.shrink else 60_000, 0, luck_free=False)
-        assert result.players[0].ci95[0] > 1 / players
+        assert (
+            trash_agents.evaluate(table, rules, 30_000, 0, luck_free=False).players[0].ci95[0] > 1 / players
+        )
+    assert not caplog.messages
 
 
-def test_they_fit_in_five_megabytes():
-    assert sum(path.stat().st_size for path in WEIGHTS.iterdir()) < 5_000_000
+def test_it_always_takes_a_discard_that_finishes_its_layout():
+    met = 0
+    for rules in HOUSE_RULES:
+        observations, masks = decisions(rules, 32, 150)
+        top = observations[:, AT_TOP].astype(int) - 1
+        frees_a_wild = (top < 10) & (observations[np.arange(len(top)), AT_SEATS + top % 10] >= HOLDS_WILD)
+        finishes = (masks[:, TAKE] == 1) & (observations[:, AT_SEATS + OPEN] == 1)
+        assert (trash_agents.load("hard", rules).act(observations, masks)[finishes] == TAKE).all(), rules
+        met += np.array([finishes.sum(), (finishes & frees_a_wild).sum()])
+    assert met.min() > 100
+
+
+def test_its_values_are_close_to_the_exact_ones_under_house_rules():
+    for rules in list(filter(is_solved, sample_rules(12, seed=99, players=2, decks=1, layout=6)))[:5]:
+        observations, exact = decisions(rules)[0], trash_agents.oracle(rules)
+        errors = _hard_values(rules).values(observations) - exact.values(observations)
+        assert np.abs(errors[exact.is_exact(observations)]).mean() < 0.004, rules
 
 
 def test_locked_hard_gains_nearly_all_that_counter_leaves():

@@ -1,7 +1,6 @@
 """Names, policy files, run folders and factories."""
 
 import json
-import logging
 import subprocess
 import sys
 from pathlib import Path
@@ -171,14 +170,6 @@ def test_unknown_players(run, tmp_path):
     assert "no such file" in run("evaluate runs/absent random", 2)
     (tmp_path / "empty").mkdir()
     assert "has no policy.safetensors" in run("evaluate empty random", 2)
-
-
-def test_house_rules_get_the_nearest_hard_and_hear_so_once(caplog):
-    with caplog.at_level(logging.WARNING):
-        for _ in range(2):
-            policy = trash_agents.load("hard", "locked", layout=7, wilds="Q,K")
-    assert policy.file.info.training_rules == make_rules("locked")
-    assert caplog.text.count("uses those for locked") == 1
 
 
 BOTH_GAMES = """

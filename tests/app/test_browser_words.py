@@ -4,10 +4,10 @@ import re
 from typing import get_args
 
 from browsing import Player, first_deal, in_firefox_too
+from networks import hard_path
 from playwright.sync_api import expect
 from tables import CHOICES
 
-from trash_agents.network.shipped import hard_path
 from trash_env import Game, Rules
 from trash_env.rules import PRESETS
 

@@ -4,8 +4,8 @@ import io
 import re
 
 import pytest
+from networks import hard_path
 
-from trash_agents.network.shipped import hard_path
 from trash_app.cli import main
 
 

@@ -15,9 +15,9 @@ from pathlib import Path
 
 import httpx
 import pytest
+from networks import hard_path
 from serving import serving
 
-from trash_agents.network.shipped import hard_path
 from trash_app.cli import main
 from trash_app.web.match import MAX_RECORD_MOVES, Match
 from trash_app.web.routes import MAX_RECORD_BYTES

@@ -13,10 +13,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from networks import hard_path
 
-import trash_agents
-
-WEIGHTS = Path(trash_agents.__file__).parent / "weights"
 SMALL = "--set layout=2 --matches 200 --seed 1"
 
 
@@ -67,7 +65,7 @@ def test_the_names_set_the_number_of_seats_unless_the_rules_do(run):
 
 
 def test_a_policy_file_brings_its_rules(run):
-    shutil.copy(WEIGHTS / "locked-2.safetensors", "mine.safetensors")
+    shutil.copy(hard_path("locked", 2), "mine.safetensors")
     command = "evaluate greedy mine.safetensors --matches 4 --raw --json"
     assert json.loads(run(command))["rules"]["locked_wilds"]
     assert not json.loads(run(f"{command} --rules classic"))["rules"]["locked_wilds"]
@@ -111,7 +109,7 @@ def test_a_name_stays_text_in_the_report_and_the_terminal(run):
         if sys.platform == "win32"
         else "<img src=x>[red]$\\frac$牌\x1b.safetensors"
     )
-    shutil.copy(WEIGHTS / "classic-2.safetensors", name)
+    shutil.copy(hard_path("classic", 2), name)
     text = run(f"evaluate {shlex.quote(name)} random {SMALL} --report r.html")
     page = Path("r.html").read_text("utf-8")
     assert "[red]$" in text and "\x1b" not in text and "<img src=x" not in page

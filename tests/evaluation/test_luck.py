@@ -100,13 +100,11 @@ def test_every_card_is_measured_where_all_the_matches_of_a_users_player_are():
 @pytest.mark.parametrize(
     ("options", "values", "samples"),
     [
-        ({"next_first": "loser", "rounds_to_win": 2}, None, True),
-        ({"starter": True}, None, False),
-        ({"wilds": []}, None, False),
+        ({"starter": True, "wilds": [], "rounds_to_win": 2}, None, True),
         ({}, "hard", False),
     ],
 )
-def test_only_a_network_that_knows_the_round_is_sampled(options, values, samples):
+def test_only_the_default_values_are_sampled(options, values, samples):
     rules, names = make_rules("classic", players=3, layout=3, **options), ["greedy", "counter", "counter"]
     network = trash_agents.oracle(rules)._source
     means = {flag: play(rules, names, network, 10, samples=flag).luck_free[:, 0].mean() for flag in (1, 0)}

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from trash_agents.evaluation.intervals import BATCHES, Z
 from trash_agents.evaluation.results import PlayerResult, Score
-from trash_agents.network.shipped import hard_knows_the_round
 from trash_agents.solver import is_solved
 from trash_env.errors import InputError
 from trash_env.rules import Rules
@@ -41,10 +40,10 @@ class Stage(NamedTuple):
 def may_sample(rules: Rules, values: object) -> bool:
     """Whether a sample of the TD errors will do, with this argument `values` of `evaluate`.
 
-    Exact values are cheap. A network on strange rules has large errors, and a sample of those is noise. The
-    user's own values may be as poor, or tell ranks apart by name, which would bias a sample.
+    Exact values are cheap. A user's own values may have large errors, of which a sample is noise, or tell
+    ranks apart by name, which would bias a sample.
     """
-    return values is None and not is_solved(rules) and hard_knows_the_round(rules)
+    return values is None and not is_solved(rules)
 
 
 def default_luck_free_matches(rules: Rules, pairings: int = 1, values: object = None) -> int:
@@ -58,7 +57,7 @@ def default_luck_free_matches(rules: Rules, pairings: int = 1, values: object = 
 
 
 def analysis_cost(rules: Rules, samples: bool) -> int:
-    """About how many raw matches take as long as a analysed one."""
+    """About how many raw matches take as long as an analysed one."""
     return 20 if samples else 25 * rules.players
 
 
@@ -90,7 +89,7 @@ def first_stage(most_deals: int, analyses: bool) -> Stage:
 def next_stage(
     last: Stage, results: Sequence[PlayerResult], precision: float, most_deals: int, cost: float
 ) -> Stage | None:
-    """The next step towards a precision, or None at the end. A analysed deal takes `cost` times a raw one.
+    """The next step towards a precision, or None at the end. An analysed deal takes `cost` times a raw one.
 
     The rule looks at the width of the intervals and never at where they lie, and not before their width is
     well known (Chow and Robbins's rule). So stopping favours no result, and the 95% holds.

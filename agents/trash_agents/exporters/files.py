@@ -14,7 +14,6 @@ from trash_agents.extras import require
 from trash_agents.network.players import policy_of
 from trash_agents.network.policy_file import POLICY_FORMAT, POLICY_IN_RUN, PolicyFile
 from trash_agents.network.policy_graph import PolicyGraph, policy_graph
-from trash_agents.network.shipped import hard_file
 from trash_agents.players.loading import Resolved, is_model, resolve
 from trash_agents.players.sb3_zip import Sb3Zip
 from trash_env.encoding import ENCODINGS
@@ -91,16 +90,14 @@ def export(
     if suffix == ".safetensors":
         (found.source if keeps_any_rules(found, target, rules, options) else file).write(target)
         return paths
-    is_hard = isinstance(found.source, str)
-    # Under some house rules, the shipped network that plays best is not the one that judges best.
-    policy = policy_graph(file, hard_file(in_force, for_values=True) if is_hard else None)
+    policy = policy_graph(file)
     if policy.values is None:
         logging.getLogger(__name__).warning("%s: %s.", target.name, NO_VALUES)
     player = policy_of(file, in_force)
     check = Check(player, policy)
     if suffix == ".onnx":
         return _write(paths, _onnx(policy, check, target))
-    overlooks = calibrate_levels(in_force, levels, "hard" if is_hard else player) if levels else {}
+    overlooks = calibrate_levels(in_force, levels, player) if levels else {}
     return _write(paths, _javascript(policy, check, target, overlooks, _file_name(rules)))
 
 

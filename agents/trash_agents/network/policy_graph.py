@@ -21,18 +21,14 @@ class PolicyGraph:
     """What the second output is made from, if the policy has values."""
 
 
-def policy_graph(file: PolicyFile, judge: PolicyFile | None = None) -> PolicyGraph:
-    """`judge` is the network that gives the values, if that is another than the one that plays."""
+def policy_graph(file: PolicyFile) -> PolicyGraph:
     file = file.playing(file.info.rules)
-    graph, rules, judge = Graph(), file.info.rules, judge or file
+    graph, rules = Graph(), file.info.rules
     outputs, values = {"logits": graph_logits(graph.observations, file)}, None
-    if judge.info.architecture == "lookahead":
-        values = NetworkValues(LookaheadPolicy(judge, rules))
-        weights, spec = judge.playing(rules).lookahead_weights()
-        network, (seats, _) = (
-            LookaheadNetwork(graph, weights),
-            graph_features(graph.observations, spec),
-        )
+    if file.info.architecture == "lookahead":
+        values = NetworkValues(LookaheadPolicy(file, rules))
+        weights, spec = file.lookahead_weights()
+        network, (seats, _) = LookaheadNetwork(graph, weights), graph_features(graph.observations, spec)
         trunk = network.trunk(seats)
         if rules.players == 1:
             outcomes = network.lone_outcomes(trunk)

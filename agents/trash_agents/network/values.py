@@ -83,7 +83,9 @@ class NetworkValues(MatchValues):
 
     def __init__(self, policy: LookaheadPolicy) -> None:
         self._policy, info = policy, policy.file.info
-        self.description = f"the values of a network trained on {info.training_rules}"
+        self.description = "the values of a network"
+        if info.trained_on:
+            self.description += f" trained on {info.trained_on}"
         # Any other network has never been shown a starter that is about to be turned up.
         knows_starter = info.edition > 1 and info.training_rules.starter and policy.rules.starter
         self._blank = new_states(1, make_rules(policy.rules, starter=knows_starter))

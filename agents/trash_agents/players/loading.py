@@ -14,7 +14,7 @@ from trash_agents.bots import BOTS, Bot, overlooking
 from trash_agents.extras import require
 from trash_agents.network.players import policy_of
 from trash_agents.network.policy_file import POLICY_IN_RUN, PolicyFile, is_onnx, policy_in
-from trash_agents.network.shipped import hard_file, mention_stand_in
+from trash_agents.network.shipped import hard_file
 from trash_agents.players.sb3_zip import Sb3Zip, is_from_torch
 from trash_agents.players.spaces import rules_of_model
 from trash_env.errors import InputError
@@ -40,7 +40,7 @@ class Resolved:
 
     name: str
     source: Any
-    """One of NAMES, a `PolicyFile`, an `Sb3Zip`, a model, an object with `act`, or a factory of those two."""
+    """A bot's name, a `PolicyFile`, an `Sb3Zip`, a model, an object with `act`, or a factory of those two."""
     rules: Rules | None = None
     """Those that it says it plays."""
     path: Path | None = None
@@ -55,14 +55,11 @@ class Resolved:
         return make_rules((self.rules or "classic") if rules is None else rules, **options)
 
     def network(self, rules: Rules, *, scaled_rewards_only: bool = False) -> PolicyFile | None:
-        """Its policy file, recorded as playing `rules`, if it is `hard`, a safetensors file or a zip."""
+        """Its policy file, recorded as playing `rules`, if it is a `PolicyFile` or a zip."""
         if isinstance(self.source, Sb3Zip):
             return self.source.policy_file(rules, scaled_rewards_only)
         if isinstance(self.source, PolicyFile):
             return self.source.playing(rules)
-        if isinstance(self.source, str) and self.source == "hard":
-            mention_stand_in(rules)
-            return hard_file(rules).playing(rules)
         return None
 
     def check_rules(self, rules: Rules) -> None:
@@ -111,7 +108,8 @@ def resolve(player: Player) -> Resolved:
         return Resolved(name, *_read(path), path)
     if FACTORY.fullmatch(name):
         return _from_object(name, _imported(name))
-    return Resolved(name, choose(name, NAMES, "player"))
+    known = choose(name, NAMES, "player")
+    return Resolved(name, hard_file() if known == "hard" else known)
 
 
 def rules_of(player: Player) -> Rules | None:
