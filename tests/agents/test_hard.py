@@ -36,9 +36,8 @@ def test_it_comes_from_its_recipe():
 def test_it_beats_medium_under_house_rules_and_without_a_notice(players, caplog):
     for rules in sample_rules(3, seed=99, players=players, shrink=False, layout=10):
         table = ["hard", *["medium"] * (players - 1)]
-        assert (
-            trash_agents.evaluate(table, rules, 30_000, 0, luck_free=False).players[0].ci95[0] > 1 / players
-        )
+        result = trash_agents.evaluate(table, rules, 30_000, 0, luck_free=False)
+        assert result.players[0].ci95[0] > 1 / players, rules
     assert not caplog.messages
 
 

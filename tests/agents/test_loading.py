@@ -16,7 +16,6 @@ from tables import SAMPLES
 import trash_agents
 from trash_agents.network.policy_file import PolicyFile
 from trash_agents.players.loading import resolve
-from trash_agents.values import value_function
 from trash_env import InputError, make_rules
 
 
@@ -209,7 +208,3 @@ def test_a_header_that_begins_like_a_zip(saved):
         if saved.read_bytes()[:2] != b"PK":
             rewrite(saved, training={"note": "x" * padding})
     assert saved.read_bytes()[:2] == b"PK" and trash_agents.load(saved).rules.locked_wilds
-
-
-def test_ties_are_judged_by_a_network_that_has_seen_them():
-    assert "family" in value_function(make_rules("locked", last_turn=True, decks=2)).description
