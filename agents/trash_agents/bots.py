@@ -2,6 +2,7 @@
 
 import numbers
 import reprlib
+from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +47,8 @@ BOTS = {
     "easy": _Habits(1, _AT_RANDOM),
     "medium": _Habits(3, _AT_RANDOM),
 }
+LEVELS = {"easy": 0.9, "medium": 0.4, "hard": 0.0}
+"""A game's levels, each with its chance of `overlooking`. They are not the bots of the same names."""
 
 # For each set of slots: its size, and its members as actions in rising order.
 _MEMBERS = np.arange(1 << MAX_SLOTS)[:, None] >> np.arange(MAX_SLOTS) & 1
@@ -57,6 +60,9 @@ class Bot(BasePolicy):
     def __init__(self, name: str, rules: Rules, seed: int | None = None) -> None:
         super().__init__(rules, seed)
         self._habits = BOTS[name]
+
+    def likeness(self) -> Hashable:
+        return self._habits, self._habits.slots == _SCARCEST and self.rules.locked_wilds
 
     def act_with_noise(self, observations: Int8s, masks: Int8s, noise: Seeds) -> Ints:
         actions = np.empty(len(masks), np.int64)
