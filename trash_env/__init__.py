@@ -10,7 +10,7 @@ from trash_env import indexes
 from trash_env.aec import TrashEnv
 from trash_env.batch import Batch, Step
 from trash_env.cards import Card
-from trash_env.encoding import rank_features
+from trash_env.encoding import rank_features, rule_features
 from trash_env.errors import IllegalMove, InputError
 from trash_env.events import Event
 from trash_env.game import Game
@@ -41,6 +41,7 @@ __all__ = [
     "make_rules",
     "observe_position",
     "rank_features",
+    "rule_features",
     "sample_rules",
 ]
 

@@ -41,7 +41,7 @@ class TrashEnv(AECEnv):  # type: ignore[misc]
         render_mode: `"ansi"`, `"human"` or `"rgb_array"`.
         illegal: What a masked-out action does: `"raise"` an `IllegalMove`, or `"lose"` the game.
         max_turns: A round that nobody has finished after this many turns truncates the game.
-        encoding: `"raw"` for the int8 observation, or `"ranks"` for float features.
+        encoding: `"raw"` for the int8 observation; `"ranks"` or `"ranks+rules"` for float features.
         skip_forced: Ask a player only where more than one action is legal.
         **options: Options of the rules, such as `players=3`.
     """

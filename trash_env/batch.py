@@ -9,18 +9,19 @@ from numpy.typing import ArrayLike, NDArray
 
 from trash_env.core import engine
 from trash_env.core.actions import bits_of, checked_actions, loses_on_illegal, refuse_illegal
-from trash_env.core.dealing import following_seeds, skip_to_first_choice, skip_to_first_choices, start_games
+from trash_env.core.dealing import following_seeds, skip_to_first_choice, skip_to_first_choices
 from trash_env.core.games import seat_score
 from trash_env.core.hidden import determinise_games
 from trash_env.core.observation import empty_decisions, observe_movers, write_mask, write_observation
+from trash_env.core.rule_list import RuleList, RulesOrList, deal_next_game
 from trash_env.core.seeds import checked_seed, game_seeds
-from trash_env.core.state import DEFAULT_MAX_TURNS, States, new_states
+from trash_env.core.state import DEFAULT_MAX_TURNS, States
+from trash_env.core.weighted import Weights
 from trash_env.encoding import encoder
 from trash_env.errors import InputError
 from trash_env.game import Game, states_of
 from trash_env.indexes import OVER
 from trash_env.opponents.task import options_for_all_seats
-from trash_env.rules import RulesLike, make_rules
 from trash_env.support.arrays import Bools, Doubles, Floats, Int8s, Ints
 from trash_env.support.intrinsics import non_negative
 from trash_env.support.jit import kernel
@@ -54,12 +55,14 @@ class Batch:
 
     Args:
         games: How many.
-        rules: A preset's name, a TOML file, a dict of options or `Rules`.
+        rules: A preset's name, a TOML file, a dict of options or `Rules`; or a list of those for one number
+            of players, from which each game draws one.
         seed: Fixes every game that the batch deals.
+        rule_weights: How often each entry of that list is drawn; by default equally.
         illegal: What a masked-out action does: `"raise"` an `IllegalMove`, or `"lose"` the game.
         max_turns: A round that nobody has finished after this many turns truncates the game.
         threads: 0 uses every core. Results are the same for any number.
-        encoding: `"raw"` for the int8 observation, or `"ranks"` for float features.
+        encoding: `"raw"` for the int8 observation; `"ranks"` or `"ranks+rules"` for float features.
         skip_forced: Ask only where more than one action is legal.
         **options: Options of the rules, such as `players=3`.
     """
@@ -67,9 +70,10 @@ class Batch:
     def __init__(
         self,
         games: int,
-        rules: RulesLike = "classic",
+        rules: RulesOrList = "classic",
         seed: int | None = None,
         *,
+        rule_weights: Weights = None,
         illegal: str = "raise",
         max_turns: int = DEFAULT_MAX_TURNS,
         threads: int = 1,
@@ -77,15 +81,22 @@ class Batch:
         skip_forced: bool = False,
         **options: Any,
     ) -> None:
-        self.rules = make_rules(rules, **options_for_all_seats(options, ("seed", "max_turns", *_SETTINGS)))
-        self._ranks, self._skips = encoder(encoding, self.rules), switch(skip_forced, "skip_forced")
+        options = options_for_all_seats(options, ("seed", "rule_weights", "max_turns", *_SETTINGS))
+        self._list = RuleList(rules, rule_weights, max_turns, options)
+        self.rules = self._list.as_given
+        """The `Rules` in force, or for a list a tuple of them."""
+        self._ranks, self._skips = (
+            encoder(encoding, *self._list.rule_sets),
+            switch(skip_forced, "skip_forced"),
+        )
         self._loses = loses_on_illegal(illegal)
         self._threads = thread_count(threads)
         self._seed = checked_seed(seed)
-        self._states = new_states(games, self.rules, max_turns)
+        self._states = self._list.new_states(games)
+        self._entries = np.zeros(len(self._states), np.int64)
         self._legal: Ints | None = None
         # A lone player's reward so far in each game.
-        self._paid = np.zeros(len(self._states) if self.rules.players == 1 else 0)
+        self._paid = np.zeros(len(self._states) if self._list.players == 1 else 0)
         self._origin: States | None = None
         self._was_reset = False
 
@@ -107,6 +118,11 @@ class Batch:
         batch._legal = bits_of(observe_movers(batch._states, game.rules.players)[1])
         return batch
 
+    @property
+    def rule_index(self) -> Ints:
+        """For each game that the last `Step` shows, the place of its rules in the list."""
+        return self._entries.copy()
+
     def __len__(self) -> int:
         return len(self._states)
 
@@ -119,7 +135,7 @@ class Batch:
             seed = self._seed
         if self._origin is None:
             seeds = None if seed is None else game_seeds(checked_seed(seed), len(self))
-            start_games(self._states, self.rules, seeds, options)
+            self._entries = self._list.start_games(self._states, seeds, options)
             self._paid[:] = 0
             if self._skips:
                 skip_to_first_choices(self._states)
@@ -128,7 +144,7 @@ class Batch:
         else:
             self._begin_again(seed)
         self._was_reset = True
-        step = self._blank_step(*observe_movers(self._states, self.rules.players))
+        step = self._blank_step(*observe_movers(self._states, self._list.players))
         step.seat[:] = self._states["seat"]
         self._legal = bits_of(step.action_mask)
         return self._encoded(step)
@@ -141,10 +157,11 @@ class Batch:
         chosen = checked_actions(actions, len(legal))
         if not self._loses:
             refuse_illegal(chosen, legal)
-        step = self._blank_step(*empty_decisions(len(legal), self.rules.players))
+        step = self._blank_step(*empty_decisions(len(legal), self._list.players))
+        rules = self._list.blanks, self._list.thresholds, self._entries
         split_among_threads(
             lambda start, stop: _step(
-                self._states, legal, self._paid, self._skips, chosen, start, stop, *step
+                self._states, *rules, legal, self._paid, self._skips, chosen, start, stop, *step
             ),
             len(legal),
             self._threads,
@@ -152,9 +169,9 @@ class Batch:
         return self._encoded(step)
 
     def _encoded(self, step: Step) -> Step:
-        return (
-            step if self._ranks is None else step._replace(observation=self._ranks.encode(step.observation))
-        )
+        if self._ranks is None:
+            return step
+        return step._replace(observation=self._ranks.encode(step.observation, self._entries))
 
     def _begin_again(self, seed: int | None) -> None:
         seeds = following_seeds(self._states) if seed is None else game_seeds(checked_seed(seed), len(self))
@@ -164,7 +181,7 @@ class Batch:
 
     def _blank_step(self, observations: Int8s, masks: Int8s) -> Step:
         games = len(masks)
-        rewards = np.zeros((games, self.rules.players), np.float32)
+        rewards = np.zeros((games, self._list.players), np.float32)
         flags = np.zeros((3, games), np.bool_)
         # Indexed, because unpacking an array takes several times as long.
         return Step(observations, masks, np.empty(games, np.int8), rewards, flags[0], flags[1], flags[2])
@@ -178,6 +195,9 @@ def batch_states(batch: Batch, games: Ints) -> States:
 @kernel
 def _step(
     states: States,
+    blanks: States,
+    thresholds: Ints,
+    entries: Ints,
     legal: Ints,
     paid: Doubles,
     skips: bool,
@@ -211,8 +231,7 @@ def _step(
         if game.phase == OVER:
             done[index] = True
             truncated[index] = game.truncated
-            engine.start_next_game(game)
-            engine.settle(game)
+            deal_next_game(states, index, blanks, thresholds, entries)
             if skips:
                 skip_to_first_choice(game, spare)
         seats[index] = game.seat

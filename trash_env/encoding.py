@@ -1,9 +1,10 @@
-"""The `ranks` encoding: an observation as float features, laid out rank by rank.
+"""The `ranks` encoding: an observation as float features, laid out rank by rank; and the rules as features.
 
 The ten numbers are interchangeable in Trash. Each gets a block of the same features, so a network can share
 its weights among them. docs/environment.md lists the features.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,13 +32,20 @@ from trash_env.indexes import (
     STANDING,
     WILD,
 )
-from trash_env.rules import MAX_SLOTS, Rules, RulesLike, make_rules
-from trash_env.support.arrays import Floats, Int8s
+from trash_env.rules import MAX_DECKS, MAX_PLAYERS, MAX_SLOTS, Rules, RulesLike, make_rules
+from trash_env.support.arrays import Floats, Int8s, Ints
 from trash_env.support.jit import kernel
-from trash_env.support.settings import choose
+from trash_env.support.settings import choose, count_between
 
-ENCODINGS = ("raw", "ranks")
+RANKS_AND_RULES = "ranks+rules"
+ENCODINGS = ("raw", "ranks", RANKS_AND_RULES)
 RULES_KEY = "trash_rules"
+RULE_FEATURES = 31
+"""No multiple of 5, as every step between two widths of `ranks` is. So a model's width tells its encoding."""
+_WILDS_AT = MAX_PLAYERS + MAX_DECKS
+_MOST_WILDS = 14 / 8
+_NO_FEATURES = np.zeros((1, 0), np.float32)
+_ALL_FIRST = np.zeros(0, np.int64)
 
 # A rank's block: these, then whether each seat can use the rank, then its hidden copies, one-hot.
 IS_TOP, SLOT_IS_OPEN, SLOT_IS_EMPTY, SLOT_HOLDS_WILD, USED_BY = range(5)
@@ -58,10 +66,11 @@ class RankEncoding(NamedTuple):
     ace_finish: bool
 
     @classmethod
-    def of(cls, rules: Rules) -> "RankEncoding":
+    def of(cls, rules: Rules, decks: int | None = None) -> "RankEncoding":
+        """As wide as for `decks` packs; by default, those of the rules."""
         return cls(
             rules.players,
-            rules.copies[0],
+            4 * (decks or rules.decks),
             sum(rules.copies),
             rules.wild_bits,
             rules.locked_wilds,
@@ -79,23 +88,85 @@ class RankEncoding(NamedTuple):
     def encode(self, observations: Int8s) -> Floats:
         """Rows of raw observations as features. More hidden copies than `copies` count as that many."""
         features = np.zeros((len(observations), self.width), np.float32)
-        _encode(observations, *self, features)
+        _encode(observations, _ALL_FIRST, *self[:2], np.array([self[2:]], np.int64), _NO_FEATURES, features)
         return features
 
 
-def rank_features(observations: ArrayLike, rules: RulesLike = "classic", **options: Any) -> Floats:
-    """Raw observations, or a single one, as the environments give them under `encoding="ranks"`."""
+class Encoder:
+    """`ranks` or `ranks+rules` under a list of rules: as wide as for `decks` packs, or the list's most."""
+
+    def __init__(self, name: str, rule_sets: Sequence[Rules], decks: int | None = None) -> None:
+        self.name, self.decks = name, decks or max(rules.decks for rules in rule_sets)
+        self.ranks = RankEncoding.of(rule_sets[0], self.decks)
+        self._of_rules = np.array([RankEncoding.of(rules)[2:] for rules in rule_sets], np.int64)
+        with_rules = name == RANKS_AND_RULES
+        self._features = np.array([*map(rule_features, rule_sets)]) if with_rules else _NO_FEATURES
+        self.width = self.ranks.width + self._features.shape[1]
+
+    def encode(self, observations: Int8s, entries: Ints = _ALL_FIRST) -> Floats:
+        """`entries` has each row's place in the list."""
+        features = np.zeros((len(observations), self.width), np.float32)
+        _encode(observations, entries, *self.ranks[:2], self._of_rules, self._features, features)
+        return features
+
+    def high(self) -> Floats:
+        high = np.ones(self.width, np.float32)
+        if self.name == RANKS_AND_RULES:
+            high[self.ranks.width + _WILDS_AT] = _MOST_WILDS
+        return high
+
+
+def rank_features(
+    observations: ArrayLike, rules: RulesLike = "classic", *, max_decks: int | None = None, **options: Any
+) -> Floats:
+    """Raw observations, or a single one, as the environments give them under `encoding="ranks"`.
+
+    For a list of rules they are as wide as its most packs need. Give that number as `max_decks`.
+    """
     rules = make_rules(rules, **options)
-    features = RankEncoding.of(rules).encode(checked_observations(observations, rules))
+    decks = None if max_decks is None else count_between(max_decks, 1, MAX_DECKS, "max_decks")
+    features = RankEncoding.of(rules, decks).encode(checked_observations(observations, rules))
     return features[0] if np.ndim(observations) == 1 else features
 
 
-def encoder(encoding: str, rules: Rules) -> RankEncoding | None:
+def rule_features(rules: RulesLike = "classic", **options: Any) -> Floats:
+    """The rules as 31 numbers, with which `encoding="ranks+rules"` ends. docs/environment.md lists them."""
+    rules = make_rules(rules, **options)
+    wilds = sum(rules.copies[rank] for rank in rules.wild_ranks) / rules.decks
+    company = rules.players > 1
+    counts = np.eye(MAX_PLAYERS)[rules.players - 1], np.eye(MAX_DECKS)[rules.decks - 1]
+    of_the_round = (
+        wilds / 8,
+        2 / (2 + wilds),
+        not wilds,
+        rules.locked_wilds and wilds > 0,
+        rules.ace_finish and wilds > 0,
+        rules.opening == "flip",
+        rules.keep_top,
+        rules.shrink,
+        rules.can_tie,
+        rules.last_turn and company,
+        rules.reveal == "in_place" and company,
+        rules.reveal == "rearrange" and company,
+    )
+    the_rest = (
+        *(name in rules.wilds for name in "JQK"),
+        rules.jokers,
+        rules.starter,
+        1 - rules.layout / MAX_SLOTS,
+        (rules.last_layout - 1) / MAX_SLOTS,
+        *(rules.next_first == who for who in ("winner", "loser", "rotate")),
+    )
+    return np.concatenate([*counts, of_the_round, the_rest], dtype=np.float32)
+
+
+def encoder(encoding: str, *rule_sets: Rules) -> Encoder | None:
     """None stands for the raw observation."""
-    return RankEncoding.of(rules) if choose(encoding, ENCODINGS, "encoding") == "ranks" else None
+    name = choose(encoding, ENCODINGS, "encoding")
+    return None if name == "raw" else Encoder(name, rule_sets)
 
 
-def observation_box(rules: Rules, ranks: RankEncoding | None) -> spaces.Box:
+def observation_box(rules: Rules, ranks: Encoder | None) -> spaces.Box:
     """It carries the rules, so that a model which keeps its space knows them.
 
     A model of Stable-Baselines3 keeps the space of its first env for good, but also the last observations of
@@ -103,7 +174,7 @@ def observation_box(rules: Rules, ranks: RankEncoding | None) -> spaces.Box:
     """
     metadata = {RULES_KEY: rules.model_dump_json()}
     dtype: Any = np.dtype(np.int8 if ranks is None else np.float32, metadata=metadata)
-    high = observation_high(rules.players) if ranks is None else np.ones(ranks.width, dtype)
+    high = observation_high(rules.players) if ranks is None else ranks.high()
     box = spaces.Box(0, high, dtype=dtype)
     setattr(box, RULES_KEY, rules.model_dump(mode="json"))
     return box
@@ -112,18 +183,23 @@ def observation_box(rules: Rules, ranks: RankEncoding | None) -> spaces.Box:
 @kernel
 def _encode(
     observations: Int8s,
+    entries: Ints,
     players: int,
     copies: int,
-    cards: int,
-    wild_bits: int,
-    locked_wilds: bool,
-    ace_finish: bool,
+    of_rules: Ints,
+    features: Floats,
     out: Floats,
 ) -> None:
+    """By entry, `of_rules` has the rest of its `RankEncoding`, and `features` what its rows end with."""
     rank_width = USED_BY + players + copies + 1
     rest = MAX_SLOTS * rank_width
     counts = np.empty(N_RANKS, np.int64)
     for row in range(len(out)):
+        entry = entries[row] if len(entries) else 0
+        cards, wild_bits = of_rules[entry, 0], of_rules[entry, 1]
+        locked_wilds, ace_finish = of_rules[entry, 2] != 0, of_rules[entry, 3] != 0
+        for at in range(features.shape[1]):
+            out[row, rest + SEAT_ROWS + players * SEAT_ROW_WIDTH + at] = features[entry, at]
         hidden = hidden_wilds = 0
         for rank in range(N_RANKS):
             # Bounded, like every index here, because a policy's input may come from anywhere.

@@ -1,10 +1,12 @@
 """What the environments ask of an opponent."""
 
+import contextlib
 import functools
 import inspect
+import itertools
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from importlib.metadata import entry_points
 from typing import Any, Protocol, cast
 
@@ -47,6 +49,10 @@ class BasePolicy(ABC):
         Each row's random choices come from its 64 bits of `noise`, so a game does not depend on its batch.
         """
 
+    def likeness(self) -> Hashable:
+        """Where this is equal for one player under two sets of rules, either policy may play both."""
+        return self
+
 
 _BUILT_IN_ACT = BasePolicy.act
 
@@ -70,6 +76,32 @@ def find_policy(player: Policy | PathLike, rules: Rules) -> Policy:
         return cast(Policy, player)
     policy: Policy = from_agents("load")(player, rules=rules)
     return policy
+
+
+def policies_for(rule_sets: Sequence[Rules], make: Callable[[Rules], Any]) -> list[Policy]:
+    """One player under each set of rules: the same object wherever that plays alike, since calls are costly."""
+    with _one_notice():
+        made = {rules: make(rules) for rules in dict.fromkeys(rule_sets)}
+    alike: dict[Hashable, Policy] = {}
+    return [
+        alike.setdefault(policy.likeness() if is_built_in(policy) else id(policy), policy)
+        for policy in map(made.__getitem__, rule_sets)
+    ]
+
+
+@contextlib.contextmanager
+def _one_notice() -> Iterator[None]:
+    """A player that is for other rules would say so for every entry of a list."""
+    logger, count = logging.getLogger(__name__), itertools.count()
+
+    def is_first(_: logging.LogRecord) -> bool:
+        return next(count) == 0
+
+    logger.addFilter(is_first)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_first)
 
 
 def has_act(player: object) -> bool:

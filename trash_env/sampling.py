@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from trash_env.core.rule_list import MAX_RULE_SETS
 from trash_env.core.seeds import checked_seed
 from trash_env.errors import InputError
 from trash_env.rules import MAX_DECKS, MAX_PLAYERS, MAX_SLOTS, Rules, make_rules
 from trash_env.support.settings import count_between, keywords
 
-MAX_SAMPLE = 10_000
+MAX_SAMPLE = MAX_RULE_SETS
 HELD_OUT = (
     {"wilds": "J Q", "locked_wilds": True},
     {"wilds": "J Q K", "starter": True},

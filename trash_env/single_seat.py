@@ -18,14 +18,14 @@ from numpy.typing import ArrayLike, NDArray
 from trash_env.core.actions import checked_action
 from trash_env.core.dealing import following_seeds
 from trash_env.core.seeds import checked_seed
+from trash_env.core.weighted import Weights
 from trash_env.encoding import observation_box
 from trash_env.errors import InputError
 from trash_env.indexes import N_ACTIONS
 from trash_env.opponents.learners import Learners, Outcome
 from trash_env.opponents.one_learner import OneLearner
-from trash_env.opponents.task import Opponents, find_opponents, make_task
+from trash_env.opponents.task import Opponents, find_opponents, is_list_of_players, make_task
 from trash_env.render.modes import RENDER_FPS, RENDER_MODES, checked_render_mode, render_game
-from trash_env.rules import Rules
 from trash_env.support.arrays import Bools, Floats, Seeds
 from trash_env.support.settings import choose, count_between
 
@@ -40,6 +40,9 @@ class AgainstOpponents:
 
     _learners: Learners
     _opponent: Opponents
+    _opponent_weights: tuple[float, ...] | None
+    _tells_draws: bool
+    """Whether the info says what was drawn, which it does if the rules or the opponents are a list."""
 
     def __copy__(self) -> Self:
         return copy.deepcopy(self)
@@ -48,16 +51,16 @@ class AgainstOpponents:
         """A copy holds the policy that was made of a model, whose own env and logger cannot be copied."""
         several = self._opponent if type(self._opponent) is tuple else None
         pairs = zip(several or [self._opponent], self._learners.opponents, strict=False)
-        kept = tuple(given if isinstance(given, str | os.PathLike) else policy for given, policy in pairs)
+        kept = tuple(given if isinstance(given, str | os.PathLike) else made[0] for given, made in pairs)
         state: dict[str, Any] = vars(self) | {"_opponent": kept if several else kept[0]}
         if (spec := state.get("spec")) and "opponent" in spec.kwargs:
             state["spec"] = dataclasses.replace(spec, kwargs=spec.kwargs | {"opponent": state["_opponent"]})
         return state
 
     @property
-    def rules(self) -> Rules:
-        """The rules in force. They cannot be changed: make another env."""
-        return self._learners.rules
+    def rules(self) -> Any:
+        """The `Rules` in force, or for a list a tuple of them. They cannot be changed: make another env."""
+        return self._learners.task.rules.as_given
 
     @property
     def opponent(self) -> Opponents:
@@ -66,8 +69,33 @@ class AgainstOpponents:
 
     @opponent.setter
     def opponent(self, opponent: Opponents) -> None:
-        self._learners.change_opponents(find_opponents(opponent, self.rules))
-        self._opponent = unchangeable(opponent)
+        self._learners.change_opponents(find_opponents(opponent, self._learners.task.rules))
+        self._note_opponents(opponent, None)
+
+    @property
+    def opponent_weights(self) -> Weights:
+        """How often each opponent is drawn from the next episode on; None for equally, as after a new list."""
+        return self._opponent_weights
+
+    @opponent_weights.setter
+    def opponent_weights(self, weights: Weights) -> None:
+        self._learners.weigh_opponents(weights)
+        self._opponent_weights = None if weights is None else tuple(map(float, weights))
+
+    def _note_opponents(self, opponent: Opponents, weights: Weights) -> None:
+        # A list as a tuple, so that appending to `env.opponent` fails instead of doing nothing.
+        self._opponent = tuple(opponent) if type(opponent) is list else opponent
+        self._tells_draws = self._learners.task.rules.is_list or is_list_of_players(opponent)
+        self.opponent_weights = weights
+
+    def _infos(self, outcome: Outcome) -> dict[str, Any]:
+        learners = self._learners
+        infos = {"action_mask": outcome.masks, "seat": learners.seats.copy(), "illegal_move": outcome.illegal}
+        if learners.task.ranks is not None:
+            infos["raw_observation"] = outcome.raw_observations
+        if self._tells_draws:
+            infos["rule_index"], infos["opponents"] = learners.entries.copy(), learners.places.copy()
+        return infos if outcome.luck is None else infos | {"luck": outcome.luck}
 
     def _render(self, index: int, mode: str | None) -> Any:
         if not self._learners.dealt:
@@ -125,24 +153,28 @@ class TrashGymEnv(_SeededAsInGymnasium, gymnasium.Env[Observations, Any]):
     Args:
         render_mode: `"ansi"`, `"human"` or `"rgb_array"`.
         opponent: A player's name, a policy file, an object with `act`, or a list of those to draw from.
-        **settings: `rules`, `seat`, `illegal`, `max_turns`, `encoding`, `reward`, `values`, `skip_forced`,
-            `mixed_layouts`, and any option of the rules. docs/environment.md explains each.
+        opponent_weights: How often each of that list is drawn; by default equally.
+        **settings: `rules`, `rule_weights`, `seat`, `illegal`, `max_turns`, `encoding`, `reward`, `values`,
+            `skip_forced`, `mixed_layouts`, and any option of the rules. docs/environment.md explains each.
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
     _learners: OneLearner
 
     def __init__(
-        self, render_mode: str | None = None, *, opponent: Opponents = "greedy", **settings: Any
+        self,
+        render_mode: str | None = None,
+        *,
+        opponent: Opponents = "greedy",
+        opponent_weights: Weights = None,
+        **settings: Any,
     ) -> None:
         self.render_mode = checked_render_mode(render_mode)
         task = make_task(**settings)
-        self._learners, self._opponent = (
-            OneLearner(task, find_opponents(opponent, task.rules)),
-            unchangeable(opponent),
-        )
+        self._learners = OneLearner(task, find_opponents(opponent, task.rules))
+        self._note_opponents(opponent, opponent_weights)
         self._running, self._seat = False, 0
-        self.observation_space = observation_box(task.rules, task.ranks)
+        self.observation_space = observation_box(task.rules.rule_sets[0], task.ranks)
         self.action_space = spaces.Discrete(N_ACTIONS)
 
     def reset(
@@ -151,7 +183,7 @@ class TrashGymEnv(_SeededAsInGymnasium, gymnasium.Env[Observations, Any]):
         """Start a game. `options` may give the first round's `deck`, `sizes` and `first`."""
         outcome = self._deal(seed, options)
         self._running, self._seat = True, int(self._learners.seats[0])
-        return outcome.observations[0], self._shown(_infos_of(_infos(outcome, self._learners), 0))
+        return outcome.observations[0], self._shown(_infos_of(self._infos(outcome), 0))
 
     def step(self, action: Any) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
         """Play the learner's action, and the opponents' replies up to its next decision."""
@@ -165,11 +197,13 @@ class TrashGymEnv(_SeededAsInGymnasium, gymnasium.Env[Observations, Any]):
             if learners.task.ranks is not None:
                 info["raw_observation"], observation = (
                     observation,
-                    learners.task.ranks.encode(observation[None])[0],
+                    learners.task.ranks.encode(observation[None], learners.entries)[0],
                 )
+            if self._tells_draws:
+                info["rule_index"], info["opponents"] = learners.entries.item(), learners.places[0].copy()
         else:
             outcome = learners.step([number])
-            observation, info = outcome.observations[0], _infos_of(_infos(outcome, learners), 0)
+            observation, info = outcome.observations[0], _infos_of(self._infos(outcome), 0)
             reward, terminated, truncated = (
                 outcome.rewards.item(),
                 outcome.terminated.item(),
@@ -196,6 +230,7 @@ class TrashVectorEnv(_SeededAsInGymnasium, VectorEnv[Observations, Any, Any]):
         num_envs: How many games.
         render_mode: As for `TrashGymEnv`.
         opponent: As for `TrashGymEnv`.
+        opponent_weights: As for `TrashGymEnv`.
         autoreset_mode: One of Gymnasium's. By default the step after an ending only restarts the game.
         max_episode_steps: Truncate an episode after this many of the learner's steps.
         **settings: As for `TrashGymEnv`.
@@ -209,6 +244,7 @@ class TrashVectorEnv(_SeededAsInGymnasium, VectorEnv[Observations, Any, Any]):
         render_mode: str | None = None,
         *,
         opponent: Opponents = "greedy",
+        opponent_weights: Weights = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
         **settings: Any,
@@ -216,14 +252,14 @@ class TrashVectorEnv(_SeededAsInGymnasium, VectorEnv[Observations, Any, Any]):
         self.render_mode = checked_render_mode(render_mode)
         task = make_task(**settings)
         self._learners = Learners(num_envs, task, find_opponents(opponent, task.rules))
-        self._opponent = unchangeable(opponent)
+        self._note_opponents(opponent, opponent_weights)
         self._by_game: dict[str, tuple[Any, ...]] = {}
         self.autoreset_mode = checked_autoreset_mode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self._step_limit = checked_step_limit(max_episode_steps)
         self.num_envs = len(self._learners.states)
         self._steps = np.zeros(self.num_envs, np.int64)
-        self.single_observation_space = observation_box(task.rules, task.ranks)
+        self.single_observation_space = observation_box(task.rules.rule_sets[0], task.ranks)
         self.single_action_space = spaces.Discrete(N_ACTIONS)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
@@ -294,7 +330,7 @@ class TrashVectorEnv(_SeededAsInGymnasium, VectorEnv[Observations, Any, Any]):
         else:
             raise InputError(
                 f"The games are one batch, and share one {name}. For opponents that each episode draws "
-                "from, assign a list to `envs.unwrapped.opponent`."
+                "from, assign a list to `envs.unwrapped.opponent`, and their weights to `opponent_weights`."
             )
 
     def _restart_at_once(self, last: Outcome) -> tuple[Observations, dict[str, Any]]:
@@ -313,7 +349,7 @@ class TrashVectorEnv(_SeededAsInGymnasium, VectorEnv[Observations, Any, Any]):
 
     def _vector_infos(self, outcome: Outcome, which: Bools | None = None) -> dict[str, Any]:
         """As Gymnasium gathers them: zero for a game that has nothing to tell, and a mask for each key."""
-        infos = _infos(outcome, self._learners)
+        infos = self._infos(outcome)
         if which is None:
             return infos | {f"_{key}": np.ones(self.num_envs, np.bool_) for key in infos}
         return {key: (rows.T * which).T for key, rows in infos.items()} | {
@@ -329,20 +365,8 @@ class TrashVectorEnv(_SeededAsInGymnasium, VectorEnv[Observations, Any, Any]):
         return which
 
 
-def _infos(outcome: Outcome, learners: Learners) -> dict[str, Any]:
-    infos = {"action_mask": outcome.masks, "seat": learners.seats.copy(), "illegal_move": outcome.illegal}
-    if learners.task.ranks is not None:
-        infos["raw_observation"] = outcome.raw_observations
-    return infos if outcome.luck is None else infos | {"luck": outcome.luck}
-
-
 def _infos_of(infos: dict[str, Any], game: int) -> dict[str, Any]:
     return {key: rows[game] if rows.ndim > 1 else rows[game].item() for key, rows in infos.items()}
-
-
-def unchangeable(opponent: Opponents) -> Opponents:
-    """A list as a tuple, so that appending to `env.opponent` fails instead of doing nothing."""
-    return tuple(opponent) if type(opponent) is list else opponent
 
 
 def checked_autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:

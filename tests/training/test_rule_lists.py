@@ -7,7 +7,7 @@ from networks import decisions, same_weights
 
 import trash_agents
 from trash_agents.network import folding
-from trash_agents.network.features import rule_features, score_features, seat_features, slot_features
+from trash_agents.network.features import score_features, seat_features, slot_features
 from trash_agents.network.models import LookaheadNetwork
 from trash_agents.network.policy_file import PolicyFile
 from trash_agents.network.torch_ops import TorchOps
@@ -89,7 +89,7 @@ def test_the_folded_network_is_the_one_that_was_trained(folder, rules):
     (seen, masks), spec = decisions(rules, 8), file.playing(rules).lookahead_weights()[1]
     spec = spec._replace(bins=folding.LARGEST.bins)
     weights = {name: torch.tensor(tensor) for name, tensor in file.weights.items()}
-    of_rows = torch.tensor(rule_features(rules)).expand(len(seen), -1)
+    of_rows = torch.tensor(folding.round_features(rules)).expand(len(seen), -1)
     network = LookaheadNetwork(TorchOps(), folding.with_rules(weights, of_rows, rules.players))
     seats, slots, score = (
         torch.tensor(of(seen, spec)) for of in (seat_features, slot_features, score_features)

@@ -18,6 +18,7 @@ from trash_env.support.jit import kernel, subroutine
 from trash_env.support.settings import choose, count_between
 
 OPTIONS = ("deck", "sizes", "first")
+BY_SEAT = "by_seat"
 
 
 def checked_options(rules: Rules, options: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -58,17 +59,17 @@ def start_games(
     seeds: Seeds | None,
     options: Mapping[str, Any] | None = None,
     *,
-    mixed_layouts: bool = False,
+    mixed_layouts: bool | str = False,
 ) -> None:
     """Deal every game up to its first decision. Without `seeds`, each follows on from its last game.
 
-    With `mixed_layouts` each game draws one size for all its layouts, unless the options give `sizes`.
+    With `mixed_layouts` each game draws one size for all its layouts, or one BY_SEAT, unless `sizes` is given.
     """
     chosen = checked_options(rules, options)
     sizes = np.tile(np.array(chosen.get("sizes", []), np.int8), (len(states), 1))
     if mixed_layouts and "sizes" not in chosen:
         seeds = following_seeds(states) if seeds is None else seeds
-        sizes = np.repeat(_drawn_sizes(seeds, rules.layout), rules.players, axis=1)
+        sizes = _drawn_sizes(states, seeds, rules.players, mixed_layouts == BY_SEAT)
     deck = np.array(with_suits(map(RANKS.index, chosen["deck"]), rules) if "deck" in chosen else [], np.int8)
     deal_games(
         states, np.empty(0, np.uint64) if seeds is None else seeds, sizes, chosen.get("first", 0), deck
@@ -119,10 +120,12 @@ def following_seeds(states: States) -> Seeds:
 
 
 @kernel
-def _drawn_sizes(seeds: Seeds, layout: int) -> Int8s:
-    sizes = np.empty((len(seeds), 1), np.int8)
+def _drawn_sizes(states: States, seeds: Seeds, players: int, by_seat: bool) -> Int8s:
+    sizes = np.empty((len(seeds), players), np.int8)
     for index in range(len(seeds)):
-        sizes[index, 0] = 1 + below(derive(seeds[index], LAYOUT_SIZE), layout)
+        key = derive(seeds[index], LAYOUT_SIZE)
+        for seat in range(players):
+            sizes[index, seat] = 1 + below(derive(key, seat) if by_seat else key, states[index].layout)
     return sizes
 
 

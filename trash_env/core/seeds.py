@@ -14,7 +14,7 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _GAME_STRIDE = np.uint64(0xD1B54A32D192ED03)
 
 # What a key is derived for. A shuffle uses its round's number, from 0.
-NEXT_GAME, LEARNER_SEAT, NOISE, HIDDEN_CARDS, OUTCOMES, LAYOUT_SIZE, LUCK_SAMPLE = range(-1, -8, -1)
+NEXT_GAME, LEARNER_SEAT, NOISE, HIDDEN_CARDS, OUTCOMES, LAYOUT_SIZE, LUCK_SAMPLE, RULE_SET = range(-1, -9, -1)
 
 
 def checked_seed(seed: object) -> int:

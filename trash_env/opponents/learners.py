@@ -8,16 +8,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from trash_env.core import engine
 from trash_env.core.actions import checked_actions, refuse_illegal
-from trash_env.core.dealing import start_games
 from trash_env.core.games import phases
 from trash_env.core.observation import empty_decisions, write_mask, write_observation
+from trash_env.core.rule_list import deal_next_game
 from trash_env.core.seeds import LEARNER_SEAT, below, derive
-from trash_env.core.state import NOBODY, State, States, new_states
+from trash_env.core.state import NOBODY, State, States
+from trash_env.core.weighted import Weights, drawn_place, thresholds_of
 from trash_env.errors import InputError
 from trash_env.indexes import DRAW, N_ACTIONS, OVER
 from trash_env.opponents.rewards import play_with_luck, regret_penalties
-from trash_env.opponents.seating import CALLER, MAX_POLICIES, NO_ACTION, decisions_in, play_policies
-from trash_env.opponents.task import Task
+from trash_env.opponents.seating import CALLER, NO_ACTION, decisions_in, play_policies
+from trash_env.opponents.task import Opponent, Task
 from trash_env.policy import Policy, ask
 from trash_env.support.arrays import Bools, Doubles, Floats, Int8s, Ints, Seeds
 from trash_env.support.jit import inlined, kernel
@@ -41,38 +42,46 @@ class Outcome(NamedTuple):
 class Learners:
     """Each game draws the learner's seat, unless it is fixed, and an opponent for each other seat."""
 
-    def __init__(self, games: int, task: Task, opponents: Sequence[Policy]) -> None:
-        self.task, self.rules = task, task.rules
-        self.states = new_states(games, task.rules, task.max_turns)
+    def __init__(self, games: int, task: Task, opponents: Sequence[Opponent]) -> None:
+        self.task, self.players = task, task.rules.players
+        self.states = task.rules.new_states(games)
         count = len(self.states)
-        self.opponents = list(opponents)
-        """New games draw from these, apart from the last `_leaving`, who only finish their games."""
+        self.entries = np.zeros(count, np.int64)
+        """Each game's place in the list of rules."""
+        self.places = np.zeros((count, self.players), np.int8)
+        """Each seat's place in the list of opponents that it was drawn from, or CALLER."""
         self.fixed_seats = np.full(count, task.seat, np.int8)
         """NOBODY where each episode draws the learner's seat."""
         self.seats = np.zeros(count, np.int8)
         self.ended = np.zeros(count, np.bool_)
         """Where the last outcome was the end of an episode."""
         self.dealt = False
-        self._leaving = 0
-        self._seating = np.zeros((count, task.rules.players), np.int8)
         self._legal = np.zeros(count, np.int64)
         self._scores = np.zeros(count)
         self._unpaid_luck = np.zeros(count)
+        self.replace_opponents(opponents)
 
-    def change_opponents(self, opponents: Sequence[Policy]) -> None:
+    def replace_opponents(self, opponents: Sequence[Opponent]) -> None:
+        """At once, place for place, also in the games that are under way."""
+        self._enlist(opponents, [])
+        seated = self._policy_of[self.places, self.entries[:, None]]
+        self._seating = np.where(self.places == CALLER, CALLER, seated)
+
+    def change_opponents(self, opponents: Sequence[Opponent]) -> None:
         """From each game's next episode on."""
         seated = (self._seating != CALLER) & ~self.ended[:, None] & self.dealt
         staying, places = np.unique(self._seating[seated], return_inverse=True)
-        if len(opponents) + len(staying) > MAX_POLICIES:
-            raise InputError(f"At most {MAX_POLICIES} opponents can play, with those whose games go on.")
         self._seating[self._seating != CALLER] = 0
-        self._seating[seated] = len(opponents) + places
-        self.opponents = [*opponents, *(self.opponents[index] for index in staying)]
-        self._leaving = len(staying)
+        self._seating[seated] = places
+        self._enlist(opponents, [self._policies[index] for index in staying])
+
+    def weigh_opponents(self, weights: Weights) -> None:
+        """From each game's next episode on, until the opponents change."""
+        self._thresholds = thresholds_of(weights, len(self.opponents), "opponent_weights", "opponent")
 
     def fix_layouts_by_game(self) -> None:
-        """Spread the games evenly over every size of layout, each keeping its size for all episodes."""
-        self.states["layout"] = self.rules.layout - np.arange(len(self.states)) % self.rules.layout
+        """Under one set of rules: spread the games evenly over all sizes, each keeping its own for good."""
+        self.states["layout"] -= np.arange(len(self.states)) % self.states["layout"]
 
     def reset(
         self, seeds: Seeds | None, options: Mapping[str, Any] | None = None, which: Bools | None = None
@@ -94,14 +103,14 @@ class Learners:
         if not task.loses_on_illegal:
             refuse_illegal(chosen, np.where(new, -1, self._legal))
         regret = None
-        if task.values is not None and task.reward == "regret":
-            regret = regret_penalties(
-                self.states, np.where(new, 1 << chosen, self._legal), chosen, task.values, self.rules.players
-            )
+        if task.reward == "regret":
+            legal = np.where(new, 1 << chosen, self._legal)
+            regret = regret_penalties(self.states, legal, chosen, task.values, self.entries, self.players)
         if task.mixed_layouts:
             self._deal(new, None, None)
+        rules = task.rules.blanks, task.rules.thresholds, self.entries
         playable = _forfeit_or_restart(
-            self.states, self.seats, self._legal, new, not task.mixed_layouts, chosen
+            self.states, *rules, self.seats, self._legal, new, not task.mixed_layouts, chosen
         )
         outcome = self._play_on(playable, new, moved=~new)
         return outcome if regret is None else outcome._replace(rewards=(0.0 - regret).astype(np.float32))
@@ -110,7 +119,7 @@ class Learners:
         """A policy's action in each of the learners' seats, and the draw where the game is over."""
         actions, games = np.full(len(self.states), DRAW), np.flatnonzero(phases(self.states) != OVER)
         if len(games):
-            actions[games] = ask(policy, *decisions_in(self.states, games, self.rules.players), "the player")
+            actions[games] = ask(policy, *decisions_in(self.states, games, self.players), "the player")
         return actions
 
     def restart_ended(self) -> Outcome:
@@ -118,10 +127,11 @@ class Learners:
         return self.reset(None, which=self.ended.copy())
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        """All that changes besides `states`, for a checkpoint to read and write in place."""
+        """All that changes besides `states`, for a checkpoint. Write in place, then `replace_opponents`."""
         return {
             "seats": self.seats,
-            "seating": self._seating,
+            "seating": self.places,
+            "entries": self.entries,
             "legal": self._legal,
             "scores": self._scores,
             "ended": self.ended,
@@ -131,33 +141,50 @@ class Learners:
     def masks(self) -> Bools:
         return (self._legal[:, None] >> np.arange(N_ACTIONS) & 1).astype(np.bool_)
 
+    def _enlist(self, opponents: Sequence[Opponent], leaving: list[Policy]) -> None:
+        """`_seating` indexes `_policies`: those that only finish their games, then each opponent's own."""
+        self.opponents, self._policies = list(opponents), leaving
+        self._policy_of = np.empty((len(opponents), len(self.task.rules.rule_sets)), np.int64)
+        for place, opponent in enumerate(opponents):
+            distinct = {id(policy): policy for policy in opponent}
+            indexes = {key: index for index, key in enumerate(distinct, len(self._policies))}
+            self._policy_of[place] = [indexes[id(policy)] for policy in opponent]
+            self._policies += distinct.values()
+        self.weigh_opponents(None)
+
     def _deal(self, new: Bools, seeds: Seeds | None, options: Mapping[str, Any] | None) -> None:
         fresh = self.states[new]
-        start_games(fresh, self.rules, seeds, options, mixed_layouts=self.task.mixed_layouts)
+        self.entries[new] = self.task.rules.start_games(fresh, seeds, options, self.task.mixed_layouts)
         self.states[new] = fresh
 
     def _play_on(self, actions: Ints, new: Bools, moved: Bools) -> Outcome:
         """Seat the `new` games, play `actions` and the replies, and pay the learners who have `moved`."""
         task, count, luck = self.task, len(self.states), None
-        drawn_from = len(self.opponents) - self._leaving
-        _seat(self.states, new, self.fixed_seats, drawn_from, self.seats, self._seating)
+        opponents = self._thresholds, self._policy_of, self.entries
+        _seat(self.states, new, self.fixed_seats, *opponents, self.seats, self.places, self._seating)
         # If an opponent raises, its games stay on its move, and only a reset may follow.
         self.dealt = False
-        if task.values is not None and task.reward == "luck_free":
+        if task.reward == "luck_free":
             self._unpaid_luck[new] = 0
             self._unpaid_luck += play_with_luck(
-                self.states, actions, self._seating, self.opponents, task.skip_forced, task.values
+                self.states,
+                actions,
+                self._seating,
+                self._policies,
+                task.skip_forced,
+                task.values,
+                self.entries,
             )
             # The luck of the cards before the learner's first move is paid with that move.
             luck = np.where(moved, self._unpaid_luck, 0).astype(np.float32)
             self._unpaid_luck[moved] = 0
         else:
-            names = ["the opponent"] * len(self.opponents)
+            names = ["the opponent"] * len(self._policies)
             play_policies(
-                self.states, self._seating, self.opponents, names, actions, skip_forced=task.skip_forced
+                self.states, self._seating, self._policies, names, actions, skip_forced=task.skip_forced
             )
         self.dealt = True
-        seen, masks = empty_decisions(count, self.rules.players)
+        seen, masks = empty_decisions(count, self.players)
         rewards, flags = np.zeros(count, np.float32), np.zeros((3, count), np.bool_)
         _report(
             self.states,
@@ -172,7 +199,7 @@ class Learners:
             rewards,
             flags,
         )
-        encoded = seen if task.ranks is None else task.ranks.encode(seen)
+        encoded = seen if task.ranks is None else task.ranks.encode(seen, self.entries)
         return Outcome(
             encoded,
             masks,
@@ -193,7 +220,15 @@ def offered_bits(game: State) -> int:
 
 @kernel
 def _forfeit_or_restart(
-    states: States, seats: Int8s, legal: Ints, ended: Bools, deals: bool, actions: Ints
+    states: States,
+    blanks: States,
+    thresholds: Ints,
+    entries: Ints,
+    seats: Int8s,
+    legal: Ints,
+    ended: Bools,
+    deals: bool,
+    actions: Ints,
 ) -> Ints:
     """Returns the actions that are still to be played, and NO_ACTION for the other games."""
     playable = np.full(len(states), NO_ACTION)
@@ -201,8 +236,7 @@ def _forfeit_or_restart(
         game = states[index]
         if ended[index]:
             if deals:
-                engine.start_next_game(game)
-                engine.settle(game)
+                deal_next_game(states, index, blanks, thresholds, entries)
         elif not legal[index] >> actions[index] & 1:
             engine.forfeit(game, seats[index])
         elif game.phase != OVER:
@@ -210,19 +244,27 @@ def _forfeit_or_restart(
     return playable
 
 
-@inlined
-def _drawn(game: State, label: int, count: int) -> int:
-    return below(derive(derive(game.seed, LEARNER_SEAT), label), count)
-
-
 @kernel
-def _seat(states: States, new: Bools, fixed: Int8s, opponents: int, seats: Int8s, seating: Int8s) -> None:
+def _seat(
+    states: States,
+    new: Bools,
+    fixed: Int8s,
+    thresholds: Ints,
+    policy_of: Ints,
+    entries: Ints,
+    seats: Int8s,
+    places: Int8s,
+    seating: Ints,
+) -> None:
     for index in range(len(states)):
         if new[index]:
             game = states[index]
-            seats[index] = _drawn(game, 0, game.players) if fixed[index] == NOBODY else fixed[index]
+            key = derive(game.seed, LEARNER_SEAT)
+            seats[index] = below(derive(key, 0), game.players) if fixed[index] == NOBODY else fixed[index]
             for seat in range(game.players):
-                seating[index, seat] = CALLER if seat == seats[index] else _drawn(game, 1 + seat, opponents)
+                place = drawn_place(derive(key, 1 + seat), thresholds)
+                places[index, seat], seating[index, seat] = place, policy_of[place, entries[index]]
+            places[index, seats[index]] = seating[index, seats[index]] = CALLER
 
 
 @kernel

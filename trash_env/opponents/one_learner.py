@@ -13,7 +13,7 @@ from trash_env.core.state import NOBODY, STATE, States
 from trash_env.indexes import OVER
 from trash_env.opponents.learners import Learners, offered_bits
 from trash_env.opponents.seating import CALLER, NO_ACTION, decision_noise, play_until_asked, who_skips
-from trash_env.opponents.task import Task
+from trash_env.opponents.task import Opponent, Task
 from trash_env.policy import Policy, ask, is_built_in
 from trash_env.support.arrays import Bools, Int8s, Ints, Seeds
 from trash_env.support.jit import kernel, without_dispatch
@@ -25,15 +25,14 @@ _GOES_ON, _PAID, _TERMINATED, _TRUNCATED, _FORFEITED, _ILLEGAL = range(-1, -7, -
 class OneLearner(Learners):
     """`step_one` gives what `step` gives, with one call into the engine for each choice that is made."""
 
-    def __init__(self, task: Task, opponents: Sequence[Policy]) -> None:
+    def __init__(self, task: Task, opponents: Sequence[Opponent]) -> None:
         super().__init__(1, task, opponents)
-        self._seen, self._mask = empty_decisions(1, task.rules.players)
+        self._seen, self._mask = empty_decisions(1, self.players)
         self._noise = np.zeros(1, np.uint64)
-        self._skips = who_skips(self.opponents, task.skip_forced)
 
-    def change_opponents(self, opponents: Sequence[Policy]) -> None:
-        super().change_opponents(opponents)
-        self._skips = who_skips(self.opponents, self.task.skip_forced)
+    def _enlist(self, opponents: Sequence[Opponent], leaving: list[Policy]) -> None:
+        super()._enlist(opponents, leaving)
+        self._skips = who_skips(self._policies, self.task.skip_forced)
 
     def step_one(self, action: int) -> tuple[Int8s, Int8s, float, bool, bool, bool]:
         """The raw observation, the mask, the outcome's reward, terminated, truncated and illegal."""
@@ -45,7 +44,7 @@ class OneLearner(Learners):
             # If an opponent raises, the game stays on its move, and only a reset may follow.
             self.dealt = False
             while result >= 0:
-                opponent = self.opponents[result]
+                opponent = self._policies[result]
                 if is_built_in(opponent):
                     reply = opponent.act_with_noise(seen, mask, self._noise)  # type: ignore[attr-defined]
                 else:
@@ -82,7 +81,7 @@ class OneLearner(Learners):
 @kernel
 def _step(
     states: States,
-    seating: Int8s,
+    seating: Ints,
     skips: Bools,
     action: int,
     loses: bool,
@@ -114,12 +113,12 @@ def _step(
 
 
 @functools.cache
-def _direct_step() -> Callable[[States, Int8s, Bools, int, bool, Ints, Int8s, Int8s, Seeds], int]:
+def _direct_step() -> Callable[[States, Ints, Bools, int, bool, Ints, Int8s, Int8s, Seeds], int]:
     rows = np.zeros((1, 1), np.int8)
     return without_dispatch(
         _step,
         np.zeros(1, STATE),
-        rows,
+        np.zeros((1, 1), np.int64),
         np.zeros(1, np.bool_),
         0,
         False,

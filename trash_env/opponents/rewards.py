@@ -5,29 +5,37 @@ from collections.abc import Sequence
 import numpy as np
 
 from trash_env.core.games import movers, phases
+from trash_env.core.rule_list import by_entry
 from trash_env.core.state import States, is_chance, is_decision
 from trash_env.core.tree import step_to_node
 from trash_env.core.values import ValueFunction, action_values_of, card_luck, control_variate, regret
 from trash_env.indexes import OVER
 from trash_env.opponents.seating import CALLER, NO_ACTION, decisions_in, who_skips
 from trash_env.policy import Policy, ask
-from trash_env.support.arrays import Doubles, Int8s, Ints
+from trash_env.support.arrays import Doubles, Ints
 
 POINTS = 100.0
 """In a sure win."""
 
 
 def regret_penalties(
-    states: States, legal_bits: Ints, actions: Ints, values: ValueFunction, players: int
+    states: States,
+    legal_bits: Ints,
+    actions: Ints,
+    values: Sequence[ValueFunction],
+    entries: Ints,
+    players: int,
 ) -> Doubles:
     """The regret of each mover's action: in points, or in a lone player's turns.
 
-    That of an illegal action is the whole chance of winning, or `max_turns`.
+    That of an illegal action is the whole chance of winning, or `max_turns`. `entries` has each game's
+    place in `values`.
     """
     found = np.zeros(len(states))
-    games = np.flatnonzero(is_decision(phases(states)) & (legal_bits != 1 << actions))
-    if len(games):
-        action_values = action_values_of(states.take(games), values, players)
+    choosing = np.flatnonzero(is_decision(phases(states)) & (legal_bits != 1 << actions))
+    for entry, rows in by_entry(entries[choosing]):
+        games = choosing[rows]
+        action_values = action_values_of(states.take(games), values[entry], players)
         lost = regret(action_values, actions[games])
         forfeit = states["max_turns"][games] if players == 1 else np.fmax.reduce(action_values, axis=1)
         found[games] = np.where(np.isnan(lost), forfeit, lost) * (1 if players == 1 else POINTS)
@@ -37,10 +45,11 @@ def regret_penalties(
 def play_with_luck(
     states: States,
     actions: Ints,
-    seating: Int8s,
+    seating: Ints,
     opponents: Sequence[Policy],
     skip_forced: bool,
-    values: ValueFunction,
+    values: Sequence[ValueFunction],
+    entries: Ints,
 ) -> Doubles:
     """Play `actions`, but for NO_ACTION, and go on as `play_policies` does, a card at a time.
 
@@ -73,7 +82,9 @@ def play_with_luck(
     if not any(map(len, whose_cards)):
         return np.zeros(len(states))
     # All cards at once, since a call of the value function costs far more than a row.
-    owners = np.concatenate(whose_cards)
-    luck = card_luck(np.concatenate(before_cards), control_variate(values), players)
+    owners, before = np.concatenate(whose_cards), np.concatenate(before_cards)
+    luck = np.empty((len(owners), players))
+    for entry, part in by_entry(entries[owners]):
+        luck[part] = card_luck(before[part], control_variate(values[entry]), players)
     totals = np.bincount(owners, luck[seating[owners] == CALLER], len(states))
     return totals * (players / (players - 1) if players > 1 else 1)

@@ -15,12 +15,12 @@ from trash_env.support.arrays import Bools, Int8s, Ints, Seeds
 from trash_env.support.jit import inlined, kernel, subroutine
 
 CALLER = NO_ACTION = -1
-MAX_POLICIES = 127  # a seating is int8
 
 
 class _Questions(NamedTuple):
-    """The decisions that are waiting. Policy p has the rows from p * capacity, `counts[p]` of them."""
+    """The decisions that are waiting. Policy p has the rows from `starts[p]`, `counts[p]` of them."""
 
+    starts: Ints
     counts: Ints
     games: Ints
     observations: Int8s
@@ -31,7 +31,7 @@ class _Questions(NamedTuple):
 
 def play_policies(
     states: States,
-    seating: Int8s,
+    seating: Int8s | Ints,
     policies: Sequence[Policy],
     names: Sequence[str],
     first_actions: Ints | None = None,
@@ -47,8 +47,11 @@ def play_policies(
     """
     skips = who_skips(policies, skip_forced)
     capacity, players = seating.shape
-    rows = capacity * len(policies)
+    seating = seating.astype(np.int64, copy=False)
+    starts = _first_rows(seating, len(policies))
+    rows, first_rows = starts[-1], starts.tolist()
     asked = _Questions(
+        starts,
         np.zeros(len(policies), np.int64),
         np.empty(rows, np.int64),
         *empty_decisions(rows, players),
@@ -61,7 +64,7 @@ def play_policies(
         waiting, answers = [], []
         for index, count in enumerate(asked.counts.tolist()):
             if count:
-                part = slice(index * capacity, index * capacity + count)
+                part = slice(first_rows[index], first_rows[index] + count)
                 seen, masks = asked.observations[part], asked.masks[part]
                 legal, noise = asked.legal_bits[part], asked.noise[part]
                 answers.append(ask(policies[index], seen, masks, legal, noise, names[index]))
@@ -79,7 +82,7 @@ def who_skips(policies: Sequence[Policy], caller_skips: bool) -> Bools:
 
 
 @subroutine
-def play_until_asked(game: State, action: int, seating: Int8s, index: int, skips: Bools) -> None:
+def play_until_asked(game: State, action: int, seating: Ints, index: int, skips: Bools) -> None:
     """Play `action`, unless it is NO_ACTION, and then every decision for which nobody need be asked."""
     while True:
         if action != NO_ACTION:
@@ -98,6 +101,21 @@ def decision_noise(game: State) -> np.uint64:
 
 
 @kernel
+def _first_rows(seating: Ints, policies: int) -> Ints:
+    """Where each policy's questions begin, and last where all end. It has a row for each of its seats."""
+    starts = np.zeros(policies + 1, np.int64)
+    if policies == 1:
+        starts[1] = len(seating)
+        return starts
+    for index in range(len(seating)):
+        for seat in range(seating.shape[1]):
+            starts[seating[index, seat] + 1] += seating[index, seat] != CALLER
+    for policy in range(policies):
+        starts[policy + 1] += starts[policy]
+    return starts
+
+
+@kernel
 def _sort_by_game(games: Ints, actions: Ints, answers: Int8s) -> None:
     """Back into the order of memory. Left grouped by policy, the games soon miss the cache at every step."""
     # `answers` is scratch: -1 for every game.
@@ -113,10 +131,11 @@ def _sort_by_game(games: Ints, actions: Ints, answers: Int8s) -> None:
 @kernel
 def _play_and_ask(
     states: States,
-    seating: Int8s,
+    seating: Ints,
     skips: Bools,
     games: Ints,
     actions: Ints,
+    starts: Ints,
     counts: Ints,
     waiting: Ints,
     observations: Int8s,
@@ -133,7 +152,7 @@ def _play_and_ask(
         play_until_asked(game, actions[position], seating, index, skips)
         policy = seating[index, game.seat]
         if game.phase != OVER and policy != CALLER:
-            row = policy * len(states) + counts[policy]
+            row = starts[policy] + counts[policy]
             counts[policy] += 1
             total += 1
             waiting[row] = index

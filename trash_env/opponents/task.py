@@ -1,45 +1,51 @@
 """The keywords that the Gymnasium, vector and Stable-Baselines3 environments share."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from trash_env.core.actions import loses_on_illegal
+from trash_env.core.dealing import BY_SEAT
+from trash_env.core.rule_list import RuleList, RulesOrList
 from trash_env.core.state import DEFAULT_MAX_TURNS, NOBODY
 from trash_env.core.values import ValueFunction
-from trash_env.encoding import RankEncoding, encoder
+from trash_env.core.weighted import Weights
+from trash_env.encoding import Encoder, encoder
 from trash_env.errors import InputError, UnknownKeyword
-from trash_env.opponents.seating import MAX_POLICIES
-from trash_env.policy import Policy, find_policy, from_agents
-from trash_env.rules import Rules, RulesLike, make_rules
+from trash_env.policy import Policy, find_policy, from_agents, policies_for
+from trash_env.rules import Rules
 from trash_env.support.files import PathLike
-from trash_env.support.settings import choose, count_between, keywords, switch
+from trash_env.support.settings import canonical, choose, count_between, keywords, switch
 
 REWARDS = ("outcome", "luck_free", "regret")
+MAX_OPPONENTS = 127  # a place in the list is int8
 
 Opponents = Policy | PathLike | Sequence[Policy | PathLike]
+Opponent = Sequence[Policy]
+"""One player, as a policy for each entry of the list of rules."""
 
 
 @dataclass(frozen=True)
 class Task:
     """What a learner is asked, shown and paid."""
 
-    rules: Rules
+    rules: RuleList
     seat: int
     """NOBODY if each game draws it."""
     loses_on_illegal: bool
-    max_turns: int
-    ranks: RankEncoding | None
+    ranks: Encoder | None
     reward: str
-    values: ValueFunction | None
-    """For every reward but the outcome."""
+    values: Sequence[ValueFunction]
+    """By entry of the list of rules, for every reward but the outcome."""
     skip_forced: bool
-    mixed_layouts: bool
+    mixed_layouts: bool | str
 
 
 def make_task(
-    rules: RulesLike = "classic",
+    rules: RulesOrList = "classic",
     *,
+    rule_weights: Weights = None,
     seat: int | None = None,
     illegal: str = "lose",
     max_turns: int = DEFAULT_MAX_TURNS,
@@ -47,24 +53,30 @@ def make_task(
     reward: str = "outcome",
     values: Any = None,
     skip_forced: bool = False,
-    mixed_layouts: bool = False,
+    mixed_layouts: bool | str = False,
     **options: Any,
 ) -> Task:
-    rules = make_rules(rules, **rule_options(options, ("opponent", *(make_task.__kwdefaults__ or ()))))
+    options = rule_options(options, ("opponent", "opponent_weights", *(make_task.__kwdefaults__ or ())))
+    listed = RuleList(rules, rule_weights, max_turns, options)
     reward = choose(reward, REWARDS, "reward")
     if reward == "outcome" and values is not None:
         raise InputError('values would be ignored: only reward="luck_free" and "regret" use them.')
     return Task(
-        rules,
-        NOBODY if seat is None else count_between(seat, 0, rules.players - 1, "seat"),
+        listed,
+        NOBODY if seat is None else count_between(seat, 0, listed.players - 1, "seat"),
         loses_on_illegal(illegal),
-        max_turns,
-        encoder(encoding, rules),
+        encoder(encoding, *listed.rule_sets),
         reward,
-        None if reward == "outcome" else from_agents("values")(rules, values),
+        [from_agents("values")(each, values) for each in listed.rule_sets if reward != "outcome"],
         switch(skip_forced, "skip_forced"),
-        switch(mixed_layouts, "mixed_layouts"),
+        _layout_mix(mixed_layouts),
     )
+
+
+def _layout_mix(mix: object) -> bool | str:
+    if isinstance(mix, str) and canonical(mix) == BY_SEAT:
+        return BY_SEAT
+    return switch(mix, f"mixed_layouts, unless it is {BY_SEAT!r},")
 
 
 def rule_options(options: dict[str, Any], own: Sequence[str]) -> dict[str, Any]:
@@ -77,7 +89,7 @@ def rule_options(options: dict[str, Any], own: Sequence[str]) -> dict[str, Any]:
 
 def options_for_all_seats(options: dict[str, Any], own: Sequence[str]) -> dict[str, Any]:
     """`rule_options`, for the environments in which the caller plays every seat."""
-    for key in ("opponent", "seat", "reward", "values", "mixed_layouts"):
+    for key in ("opponent", "opponent_weights", "seat", "reward", "values", "mixed_layouts"):
         if key in options:
             raise UnknownKeyword(
                 f"{key} is for one learner among opponents, and here the caller plays every seat. "
@@ -86,10 +98,12 @@ def options_for_all_seats(options: dict[str, Any], own: Sequence[str]) -> dict[s
     return rule_options(options, own)
 
 
-def find_opponents(opponents: Opponents, rules: Rules) -> list[Policy]:
+def is_list_of_players(opponents: Opponents) -> bool:
+    return isinstance(opponents, list | tuple) and not hasattr(opponents, "act")
+
+
+def find_opponents(opponents: Opponents, rules: RuleList) -> list[Opponent]:
     """One opponent or a list of them, as policies."""
-    listed: Any = (
-        opponents if isinstance(opponents, list | tuple) and not hasattr(opponents, "act") else [opponents]
-    )
-    count_between(len(listed), 1, MAX_POLICIES, "The number of opponents")
-    return [find_policy(each, rules) for each in listed]
+    listed: Any = opponents if is_list_of_players(opponents) else [opponents]
+    count_between(len(listed), 1, MAX_OPPONENTS, "The number of opponents")
+    return [policies_for(rules.rule_sets, functools.partial(find_policy, each)) for each in listed]

@@ -75,9 +75,12 @@ RECIPE = Format(
         "ppo.reward": "outcome",
         "ppo.skip_forced": False,
         "ppo.mixed_layouts": False,
+        "progress.keep_every": 0,
     },
 )
-CHECKPOINT = Format("checkpoint", 1, added={"games/last_layout": 1, "learners/unpaid_luck": 0.0})
+CHECKPOINT = Format(
+    "checkpoint", 1, added={"games/last_layout": 1, "learners/unpaid_luck": 0.0, "learners/entries": 0}
+)
 RUN = Format("run folder", 1, added={"digests": None})
 SWEEP = Format("sweep", 1)
 SWEEP_RESULT = Format(

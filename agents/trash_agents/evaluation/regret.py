@@ -72,7 +72,7 @@ def regret_by_game(
 ) -> Doubles:
     """The player's total regret in each of these games of `seed`. It takes each seat in turn."""
     task = make_task(rules, reward="regret", values=values, skip_forced=is_built_in(player))
-    learners, totals = Learners(len(games), task, [opponent]), np.zeros(len(games))
+    learners, totals = Learners(len(games), task, [[opponent]]), np.zeros(len(games))
     learners.fixed_seats[:] = np.array(games) % rules.players
     learners.reset(game_seeds(seed, len(games), games.start))
     while not learners.ended.all():

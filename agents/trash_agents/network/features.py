@@ -38,7 +38,7 @@ from trash_env.indexes import (
     TURN,
     WILD,
 )
-from trash_env.rules import MAX_DECKS, MAX_PLAYERS, MAX_SLOTS, Rules
+from trash_env.rules import MAX_PLAYERS, MAX_SLOTS, Rules
 from trash_env.support.arrays import Floats, Int8s, Ints
 from trash_env.support.intrinsics import non_negative
 from trash_env.support.jit import inlined, kernel
@@ -98,26 +98,6 @@ class FeatureSpec(NamedTuple):
     @property
     def slot_width(self) -> int:
         return BY_COPIES + self.bins
-
-
-def rule_features(rules: Rules) -> Floats:
-    """All of the rules that bears on a round and the moves in it, and that an observation does not show."""
-    wilds = sum(rules.copies[rank] for rank in rules.wild_ranks) / rules.decks
-    company = rules.players > 1
-    switches = (
-        not wilds,
-        rules.locked_wilds and wilds > 0,
-        rules.ace_finish and wilds > 0,
-        rules.opening == "flip",
-        rules.keep_top,
-        rules.shrink,
-        rules.can_tie,
-        rules.last_turn and company,
-        rules.reveal == "in_place" and company,
-        rules.reveal == "rearrange" and company,
-    )
-    counts = np.eye(MAX_PLAYERS)[rules.players - 1], np.eye(MAX_DECKS)[rules.decks - 1]
-    return np.concatenate([*counts, [wilds / 8, 2 / (2 + wilds)], switches], dtype=np.float32)
 
 
 def seat_features(observations: Int8s, spec: FeatureSpec, learners: Ints | None = None) -> Floats:

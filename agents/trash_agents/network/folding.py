@@ -1,4 +1,4 @@
-"""Folding a set of rules into a lookahead network's weights.
+"""Folding a set of rules into a network's weights.
 
 Rules are constant in a game. So where they are a network's input they only add to some biases, and once they
 are folded in, what is left is an ordinary network for that one set, which every player and export runs.
@@ -14,10 +14,10 @@ from trash_agents.network.features import (
     PHASE_COLUMNS,
     WILD_ON_TOP,
     FeatureSpec,
-    rule_features,
 )
 from trash_agents.network.models import LookaheadNetwork
 from trash_agents.network.ops import Tensor, Weights
+from trash_env.encoding import RULE_FEATURES, rule_features
 from trash_env.indexes import FIRST_SLOT, TAKE, TURN, WILD
 from trash_env.rules import MAX_DECKS, MAX_PLAYERS, MAX_SLOTS, Rules, make_rules
 from trash_env.support.arrays import Floats, Ints
@@ -35,16 +35,24 @@ _BIASED = (
 )
 _OF_SEATS = ("round.seat.weight", "policy.context.weight")
 _DECISIVE = 100.0
+_ROUND_FEATURES = 21
+FIRST_LAYERS = {"mlp": "layer0", "rank": "context0"}
+"""By architecture: the one layer that reads the rules, under the encoding `ranks+rules`."""
+
+
+def round_features(rules: Rules) -> Floats:
+    """The first `rule_features`: all that bears on a round and its moves, and that no observation shows."""
+    return rule_features(rules)[:_ROUND_FEATURES]
 
 
 def shapes(width: int, sees_score: bool) -> dict[str, tuple[int, ...]]:
-    """Of a network for any rules: `LAYER.rules` turns `rule_features` into more bias."""
-    found, inputs = LookaheadNetwork.shapes(LARGEST, width, sees_score), len(rule_features(make_rules()))
-    return found | {f"{name}.rules": (inputs, *found[f"{name}.bias"]) for name in _BIASED}
+    """Of a lookahead network for any rules: `LAYER.rules` turns `round_features` into more bias."""
+    found = LookaheadNetwork.shapes(LARGEST, width, sees_score)
+    return found | {f"{name}.rules": (_ROUND_FEATURES, *found[f"{name}.bias"]) for name in _BIASED}
 
 
 def with_rules(weights: Weights, features: Tensor, players: int) -> dict[str, Tensor]:
-    """From the `rule_features` of one set of rules or, for torch, of each row."""
+    """From the `round_features` of one set of rules or, for torch, of each row."""
     folded = {name: tensor for name, tensor in weights.items() if not name.endswith(".rules")}
     folded |= {
         f"{name}.bias": weights[f"{name}.bias"] + features @ weights[f"{name}.rules"] for name in _BIASED
@@ -58,9 +66,23 @@ def with_rules(weights: Weights, features: Tensor, players: int) -> dict[str, Te
 
 
 def for_rules(weights: Weights, rules: Rules) -> dict[str, Floats]:
-    """The ordinary network that a network for any rules is under these."""
-    folded = with_rules(weights, rule_features(rules), rules.players)
+    """The ordinary network that a lookahead network for any rules is under these."""
+    folded = with_rules(weights, round_features(rules), rules.players)
     return _with_bins(folded, LARGEST.bins, np.arange(rules.copies[0] + 1))
+
+
+def with_rules_apart(weights: Weights, architecture: str) -> dict[str, Floats]:
+    """An MLP or a rank network as it is stored: its first layer's last inputs, the rules, as `LAYER.rules`."""
+    name = FIRST_LAYERS[architecture]
+    others, rules = np.split(weights[f"{name}.weight"], [-RULE_FEATURES])
+    return {**weights, f"{name}.weight": others, f"{name}.rules": rules}
+
+
+def on_ranks_alone(weights: Weights, architecture: str, rules: Rules) -> dict[str, Floats]:
+    """The network on `ranks` that a stored one on `ranks+rules` is under these rules."""
+    name, folded = FIRST_LAYERS[architecture], dict(weights)
+    folded[f"{name}.bias"] = weights[f"{name}.bias"] + rule_features(rules) @ folded.pop(f"{name}.rules")
+    return folded
 
 
 def for_other_rules(weights: Weights, trained_on: Rules, rules: Rules, finishes: bool) -> dict[str, Floats]:

@@ -50,11 +50,12 @@ class LookaheadPolicy(NetworkPolicy):
 
 
 class EncodedPolicy(NetworkPolicy):
-    """An MLP or a rank network, on either encoding."""
+    """An MLP or a rank network, on any encoding."""
 
     def __init__(self, file: PolicyFile, rules: Rules) -> None:
         super().__init__(rules)
-        self.file, self._weights = file, CompiledOps.prepared(file.weights)
+        self.file = file.playing(rules)
+        self._weights = CompiledOps.prepared(self.file.weights)
         self._ranks = file.info.ranks(rules)
 
     def logits(self, observations: Int8s, masks: Int8s) -> Floats:

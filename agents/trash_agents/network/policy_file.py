@@ -17,10 +17,10 @@ from trash_agents.network.features import FeatureSpec
 from trash_agents.network.models import LookaheadNetwork, Mlp, RankNetwork
 from trash_agents.network.ops import Weights
 from trash_env.core.observation import observation_size
-from trash_env.encoding import RankEncoding
+from trash_env.encoding import RANKS_AND_RULES, RULE_FEATURES, RankEncoding
 from trash_env.errors import InputError
 from trash_env.formats.record import InlineRules
-from trash_env.rules import MAX_PLAYERS, Rules
+from trash_env.rules import MAX_DECKS, MAX_PLAYERS, Rules
 from trash_env.support.arrays import Floats
 from trash_env.support.files import (
     MAX_FILE_BYTES,
@@ -43,6 +43,7 @@ MAX_POLICY_BYTES = MAX_FILE_BYTES
 MAX_WIDTH = 4096
 MAX_LAYERS = 8
 Activation = Literal["relu", "tanh"]
+Encoding = Literal["raw", "ranks", "ranks+rules"]
 DEFAULT_ACTIVATIONS: dict[str, Activation] = {"mlp": "tanh", "rank": "relu"}
 """Of MaskablePPO's MlpPolicy, and of RankPolicy."""
 
@@ -60,8 +61,10 @@ class PolicyInfo(Settings):
     """The rules that it was trained on, if they are others. See `training_rules`."""
     architecture: Literal["lookahead", "mlp", "rank", "module"]
     """A `module` is a user's own network, which only an ONNX file can hold."""
-    encoding: Literal["raw", "ranks"] = "raw"
+    encoding: Encoding = "raw"
     """What the network works on. The policy itself is always given raw observations."""
+    encoded_decks: Annotated[Count, Field(ge=1, le=MAX_DECKS)] | None = None
+    """The packs that the `ranks` encoding has room for, if a list of rules decided that."""
     hidden: Hidden
     """The layers of an MLP or a rank network, or the lookahead network's one width."""
     activation: Activation | tuple[Activation, ...] = "relu"
@@ -79,9 +82,13 @@ class PolicyInfo(Settings):
     def _fits_the_architecture(self) -> Self:
         if self.architecture == "lookahead" and len(self.hidden) != 1:
             raise InputError("hidden: a lookahead network has one width.")
-        if self.table_sizes and (self.architecture, self.edition) != ("lookahead", 2):
+        if self.encoding == RANKS_AND_RULES and self.architecture in folding.FIRST_LAYERS:
+            if self.table_sizes != (self.rules.players,):
+                raise InputError("table_sizes: a network on ranks+rules plays its own number of players.")
+        elif self.table_sizes and (self.architecture, self.edition) != ("lookahead", 2):
             raise InputError(
-                "table_sizes: only a lookahead network of edition 2 takes the rules as an input."
+                "table_sizes: only a lookahead network of edition 2, or a network on ranks+rules, takes the "
+                "rules as an input."
             )
         if self.architecture == "rank" and not self.hidden:
             raise InputError("hidden: a rank network needs a width.")
@@ -89,7 +96,7 @@ class PolicyInfo(Settings):
             self.architecture != "mlp" or len(self.activation) != len(self.hidden)
         ):
             raise InputError("activation: only an MLP takes a list, with one for each hidden layer.")
-        if (self.architecture, self.encoding) in (("lookahead", "ranks"), ("rank", "raw")):
+        if self.architecture == ("rank" if self.encoding == "raw" else "lookahead"):
             raise InputError(f"encoding: a {self.architecture} network cannot work on {self.encoding!r}.")
         return self
 
@@ -108,6 +115,11 @@ class PolicyInfo(Settings):
     def training_rules(self) -> Rules:
         """The rules that it was trained on, which fix the width and the scale of the network's features."""
         return self.trained_on or self.rules
+
+    @property
+    def decks(self) -> int:
+        """The packs that its `ranks` encoding has room for."""
+        return self.encoded_decks or self.training_rules.decks
 
     @classmethod
     def from_metadata(cls, metadata: dict[str, str], source: str) -> Self:
@@ -132,17 +144,18 @@ class PolicyInfo(Settings):
 
     def ranks(self, rules: Rules) -> RankEncoding:
         """The `ranks` encoding of a game under `rules`, as wide as the one that it was trained on."""
-        return RankEncoding.of(rules)._replace(copies=self.training_rules.copies[0])
+        return RankEncoding.of(rules, self.decks)
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         if self.architecture == "module":
             raise InputError("only an ONNX file can hold a torch module.")
-        if self.architecture == "rank":
-            return RankNetwork.shapes(self.ranks(self.rules), self.hidden)
-        if self.architecture == "mlp":
-            raw = self.encoding == "raw"
-            inputs = observation_size(self.rules.players) if raw else self.ranks(self.rules).width
-            return Mlp.shapes(inputs, self.hidden)
+        if first := folding.FIRST_LAYERS.get(self.architecture):
+            ranks = self.ranks(self.rules)
+            inputs = observation_size(self.rules.players) if self.encoding == "raw" else ranks.width
+            is_mlp = self.architecture == "mlp"
+            shapes = Mlp.shapes(inputs, self.hidden) if is_mlp else RankNetwork.shapes(ranks, self.hidden)
+            of_rules = {f"{first}.rules": (RULE_FEATURES, *shapes[f"{first}.bias"])}
+            return shapes | of_rules if self.table_sizes else shapes
         if self.table_sizes:
             return folding.shapes(self.hidden[0], self.sees_score)
         spec = FeatureSpec.of(self.training_rules, self.edition > 1)
@@ -173,6 +186,14 @@ class PolicyFile:
                 raise InputError(f"the tensor {name} holds numbers that are not finite.")
 
     @classmethod
+    def from_layers(cls, described: dict[str, Any], weights: dict[str, Floats]) -> Self:
+        """An MLP or a rank network as it is trained: under `ranks+rules`, the rules are its last inputs."""
+        if described["encoding"] != RANKS_AND_RULES:
+            return cls(PolicyInfo.parse(described), weights)
+        info = PolicyInfo.parse(described | {"table_sizes": (described["rules"].players,)})
+        return cls(info, folding.with_rules_apart(weights, info.architecture))
+
+    @classmethod
     def read(cls, path: PathLike) -> Self:
         weights, metadata = read_tensors(path, "policy")
         info = PolicyInfo.from_metadata(metadata, str(path))
@@ -183,6 +204,15 @@ class PolicyFile:
 
     def playing(self, rules: Rules) -> Self:
         """The same network, recorded as playing these rules. If they are its input, they are folded in."""
+        if self.info.encoding == RANKS_AND_RULES:
+            folded = {
+                "rules": rules,
+                "table_sizes": (),
+                "encoding": "ranks",
+                "encoded_decks": self.info.decks,
+            }
+            weights = folding.on_ranks_alone(self.weights, self.info.architecture, rules)
+            return type(self)(self.info.model_copy(update=folded), weights)
         if self.info.table_sizes:
             info = self.info.model_copy(update={"rules": rules, "table_sizes": ()})
             return type(self)(info, folding.for_rules(self.weights, rules))

@@ -18,9 +18,17 @@ from numpy.typing import ArrayLike, NDArray
 from trash_agents.network.players import NetworkPolicy
 from trash_agents.network.policy_file import PolicyFile, PolicyInfo
 from trash_agents.players.sb3_weights import FLATTEN, architecture_of, policy_file
-from trash_agents.players.spaces import AFTER_VEC_NORMALIZE, ROUNDED, Inputs, rules_of_model
+from trash_agents.players.spaces import (
+    AFTER_VEC_NORMALIZE,
+    ROUNDED,
+    Inputs,
+    described,
+    encoders_for,
+    name_of,
+    rules_of_model,
+)
 from trash_env.batch import Batch
-from trash_env.encoding import ENCODINGS
+from trash_env.encoding import ENCODINGS, RANKS_AND_RULES, Encoder
 from trash_env.errors import InputError
 from trash_env.indexes import N_ACTIONS
 from trash_env.policy import has_act
@@ -42,15 +50,14 @@ class ModulePlayer(NetworkPolicy):
         """`module` goes from float32 features and a boolean mask to logits."""
         super().__init__(info.rules)
         self.info, self.module = info, module
+        self._encoder = None if info.encoding == "raw" else Encoder(info.encoding, [info.rules], info.decks)
 
     def act(self, observations: ArrayLike, masks: ArrayLike) -> Ints:
         """Having its own `act` marks it as a user's player, which is only called from the user's thread."""
         return super().act(observations, masks)
 
     def encoded(self, observations: Int8s) -> NDArray[Any]:
-        return (
-            observations if self.info.encoding == "raw" else self.info.ranks(self.rules).encode(observations)
-        )
+        return observations if self._encoder is None else self._encoder.encode(observations)
 
     def tensors(self, observations: Int8s, masks: Int8s) -> tuple[torch.Tensor, torch.Tensor]:
         """The inputs of `module`."""
@@ -104,7 +111,7 @@ class ModelPlayer(ModulePlayer):
             with contextlib.suppress(*_MISFITS):
                 last_seen = copy.deepcopy(model.env).reset()
         self._inputs = Inputs(str(box.dtype), box.low, box.high, rules_of_model(model), last_seen)
-        info = _info(rules, self._inputs.encoding(rules), self._inputs.recorded or rules)
+        info = _info(rules, self._inputs.encoder(rules), self._inputs.recorded or rules)
         super().__init__(_Actor(self.policy), info)
 
     def __getstate__(self) -> bytes:
@@ -143,7 +150,7 @@ class ModelPlayer(ModulePlayer):
 def live_player(
     model: Any, rules: Rules, encoding: str | None = None, scaled_rewards_only: bool = False
 ) -> ModulePlayer:
-    """A module's `encoding` is found by trying both, unless it is given."""
+    """A module's `encoding` is found by trying each, unless it is given."""
     encodings = ENCODINGS if encoding is None else (choose(encoding, ENCODINGS, "encoding"),)
     try:
         if not hasattr(model, "predict") or not hasattr(model, "observation_space"):
@@ -205,9 +212,10 @@ def _module_player(module: torch.nn.Module, rules: Rules, encodings: tuple[str, 
         raise InputError("its lazy layers have no width yet. Call it once first.")
     observations, masks = _some_decisions(rules)
     fitting, failures = {}, []
-    for encoding in encodings:
-        for call in _ways_to_call(module):
-            player = ModulePlayer(call, _info(rules, encoding, rules))
+    for encoder in encoders_for(rules):
+        encoding = name_of(encoder)
+        for call in _ways_to_call(module) if encoding in encodings and encoding not in fitting else ():
+            player = ModulePlayer(call, _info(rules, encoder, rules))
             try:
                 logits = player.logits(observations, masks)
                 if logits[masks != 0].max() < _RULED_OUT < logits[masks == 0].min():
@@ -221,7 +229,8 @@ def _module_player(module: torch.nn.Module, rules: Rules, encodings: tuple[str, 
     if not fitting:
         raise InputError("\n".join([f"it does not play {rules}.", *dict.fromkeys(failures)]))
     if len(fitting) > 1:
-        raise InputError('it takes inputs of either encoding. Give export encoding="raw" or "ranks".')
+        names = " or ".join(f'"{name}"' for name in fitting)
+        raise InputError(f"it takes inputs of either encoding. Give export encoding={names}.")
     return fitting.popitem()[1]
 
 
@@ -246,9 +255,12 @@ def _ways_to_call(module: torch.nn.Module) -> list["_Logits"]:
     ]
 
 
-def _info(rules: Rules, encoding: str, trained_on: Rules) -> PolicyInfo:
+def _info(rules: Rules, encoder: Encoder | None, trained_on: Rules) -> PolicyInfo:
+    trained_on = rules if name_of(encoder) == RANKS_AND_RULES else trained_on
     recorded = {"rules": rules, "trained_on": None if trained_on == rules else trained_on}
-    return PolicyInfo.parse(recorded | {"architecture": "module", "encoding": encoding, "hidden": ()})
+    return PolicyInfo.parse(
+        recorded | described(encoder, trained_on) | {"architecture": "module", "hidden": ()}
+    )
 
 
 def _name(kind: type) -> str:

@@ -6,8 +6,9 @@ from typing import Any
 
 import torch
 
-from trash_agents.network.policy_file import DEFAULT_ACTIVATIONS, PolicyFile, PolicyInfo
-from trash_agents.players.spaces import Inputs
+from trash_agents.network.policy_file import DEFAULT_ACTIVATIONS, PolicyFile
+from trash_agents.players.spaces import Inputs, described
+from trash_env.encoding import RANKS_AND_RULES
 from trash_env.errors import InputError
 from trash_env.rules import Rules
 from trash_env.support.arrays import Floats
@@ -38,21 +39,27 @@ def policy_file(
     rules: Rules,
     training: dict[str, Any],
 ) -> PolicyFile:
-    """The policy, recorded as playing `rules`. An `activation_class` of None is the default one."""
+    """The policy, recorded as playing `rules`, which stay an input if they are one.
+
+    An `activation_class` of None is the default one.
+    """
     if activation_class is not None and activation_class not in _ACTIVATIONS:
         raise InputError(f"its activation is {activation_class}, not torch's Tanh or ReLU.")
     weights = actor_weights(state, architecture)
+    encoder = inputs.encoder(rules)
+    own = rules if encoder and encoder.name == RANKS_AND_RULES else inputs.recorded or rules
     info = {
-        "rules": inputs.recorded or rules,
+        "rules": own,
         "architecture": architecture,
-        "encoding": inputs.encoding(rules),
+        **described(encoder, own),
         "hidden": _hidden_widths(weights, architecture),
         "activation": _ACTIVATIONS[activation_class]
         if activation_class
         else DEFAULT_ACTIVATIONS[architecture],
         "training": training,
     }
-    return PolicyFile(PolicyInfo.parse(info), weights).playing(rules)
+    file = PolicyFile.from_layers(info, weights)
+    return file if file.info.table_sizes else file.playing(rules)
 
 
 def actor_weights(state: Mapping[str, torch.Tensor], architecture: str) -> dict[str, Floats]:

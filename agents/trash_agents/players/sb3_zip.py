@@ -66,9 +66,10 @@ class Sb3Zip:
                 self._data = parse_json(archive.read("data"), "its settings")
                 self._weights = archive.read("policy.pth")
             self.rules = _last_rules(self._data)
+            self.observation_shape = tuple(self._data["observation_space"].get("_shape") or ())
 
     def policy_file(self, rules: Rules, scaled_rewards_only: bool) -> PolicyFile:
-        """The policy, recorded as playing `rules`."""
+        """The policy, recorded as playing `rules`, which stay an input if they are one."""
         require("train", "Reading a MaskablePPO zip")
         import torch
 

@@ -90,6 +90,7 @@ def _differ_by_a_constant(ours: Doubles, theirs: Doubles, legal: Any) -> bool:
 
 def _policy_file(info: PolicyInfo, layers: list[Doubles], activations: list[str]) -> PolicyFile:
     described = info.model_dump() | {
+        "rules": info.rules,
         "architecture": "mlp",
         "hidden": [len(layer) - 1 for layer in layers[1:]],
     }
@@ -99,7 +100,7 @@ def _policy_file(info: PolicyInfo, layers: list[Doubles], activations: list[str]
         for index, layer in enumerate(layers)
         for part, array in (("weight", layer[:-1]), ("bias", layer[-1]))
     }
-    return PolicyFile(PolicyInfo.parse(described), weights)
+    return PolicyFile.from_layers(described, weights)
 
 
 def _numbers(tensor: torch.Tensor) -> Doubles:

@@ -37,7 +37,7 @@ class RegretCallback(BaseCallback):
     Args:
         every: Steps between two measurements.
         games: For each measurement.
-        rules: Of those games; by default the env's.
+        rules: Of those games; by default the env's, or the first of its list.
         opponent: Who fills the other seats in them.
         values: As for the environments: exact where the game is solved, and else from the network of `hard`.
         verbose: 1 also prints each measurement.

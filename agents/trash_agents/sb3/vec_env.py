@@ -12,10 +12,11 @@ from numpy.typing import ArrayLike
 from stable_baselines3.common import vec_env
 
 from trash_agents.players.spaces import ROUNDED
+from trash_env.core.rule_list import RulesOrList
+from trash_env.core.weighted import Weights
 from trash_env.errors import InputError
 from trash_env.opponents.learners import Learners
 from trash_env.opponents.task import Opponents
-from trash_env.rules import Rules, RulesLike
 from trash_env.single_seat import (
     Observations,
     TrashGymEnv,
@@ -35,18 +36,16 @@ class VecEnv(vec_env.VecEnv):
 
     Args:
         num_envs: How many games.
-        rules: A preset's name, a TOML file, a dict of options or `Rules`.
+        rules: A preset's name, a TOML file, a dict of options or `Rules`; or a list of those.
         seed: Game i gets `seed + i` at the first reset. A model's own `seed` takes its place.
         autoreset_mode: Only same-step, which is how Stable-Baselines3 restarts a game.
-        **settings: `opponent`, `render_mode`, `max_episode_steps`, `seat`, `illegal`, `max_turns`,
-            `encoding`, `reward`, `values`, `skip_forced`, `mixed_layouts`, and any option of the rules.
-            docs/environment.md explains each.
+        **settings: `render_mode`, `max_episode_steps` and the keywords of `trash_env.TrashGymEnv`.
     """
 
     def __init__(
         self,
         num_envs: int = 1,
-        rules: RulesLike = "classic",
+        rules: RulesOrList = "classic",
         *,
         seed: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
@@ -67,8 +66,8 @@ class VecEnv(vec_env.VecEnv):
             self.seed(seed)
 
     @property
-    def rules(self) -> Rules:
-        """The rules in force. They cannot be changed: make another env."""
+    def rules(self) -> Any:
+        """The `Rules` in force, or for a list a tuple of them. They cannot be changed: make another env."""
         return self._games.rules
 
     @property
@@ -79,6 +78,15 @@ class VecEnv(vec_env.VecEnv):
     @opponent.setter
     def opponent(self, opponent: Opponents) -> None:
         self._games.opponent = opponent
+
+    @property
+    def opponent_weights(self) -> Weights:
+        """How often each opponent is drawn from the next episode on; None for equally, as after a new list."""
+        return self._games.opponent_weights
+
+    @opponent_weights.setter
+    def opponent_weights(self, weights: Weights) -> None:
+        self._games.opponent_weights = weights
 
     @property
     def reset_infos(self) -> Infos:

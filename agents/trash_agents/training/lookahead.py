@@ -10,12 +10,11 @@ import torch
 from trash_agents.network.compiled import CompiledLookahead
 from trash_agents.network.features import (
     FeatureSpec,
-    rule_features,
     score_features,
     seat_features,
     slot_features,
 )
-from trash_agents.network.folding import LARGEST, with_rules
+from trash_agents.network.folding import LARGEST, round_features, with_rules
 from trash_agents.network.models import LookaheadNetwork
 from trash_agents.network.players import LookaheadPolicy
 from trash_agents.network.policy_file import PolicyFile
@@ -149,7 +148,7 @@ class LookaheadTrainer:
             seat_features(seen, spec, learners),
             slot_features(seen, spec),
             score_features(seen, spec),
-            np.tile(rule_features(rules), (len(seen), 1)),
+            np.tile(round_features(rules), (len(seen), 1)),
             np.full((len(seen), 1, 1), rules.can_tie, np.float32),
             targets,
             regrets,

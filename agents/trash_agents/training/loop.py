@@ -70,6 +70,7 @@ class Run:
             while history.updates < self.updates and not stop.is_set():
                 losses = self._update()
                 self._log({f"train/{name}": loss for name, loss in losses.items()})
+                self._keep_policy_if_due()
                 if history.updates in due:
                     self._measure(losses)
                 if time.monotonic() - saved_at >= progress.checkpoint_seconds:
@@ -88,6 +89,12 @@ class Run:
             self.folder.replace_if_possible(self.folder.curve, PICTURE_MARK, picture)
         if history.updates < self.updates:
             raise KeyboardInterrupt
+
+    def _keep_policy_if_due(self) -> None:
+        every, steps = self.recipe.progress.keep_every, self._steps()
+        if every and steps // every > (steps - self.trainer.steps_per_update) // every:
+            with self.folder.needed():
+                self._policy_file().write(self.folder.kept_policy(steps))
 
     def _set_aside_points_against_another(self) -> None:
         """A curve has one opponent. If that has changed, the points so far move to a file of their own."""

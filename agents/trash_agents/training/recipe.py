@@ -12,11 +12,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from trash_agents.network.policy_file import DEFAULT_ACTIVATIONS, Hidden, PolicyInfo, Width
+from trash_agents.network.policy_file import DEFAULT_ACTIVATIONS, Encoding, Hidden, PolicyInfo, Width
 from trash_agents.training.rule_lists import Entry, entries, is_list, rule_weights
+from trash_env.encoding import RANKS_AND_RULES
 from trash_env.errors import InputError
 from trash_env.formats.record import Seed
-from trash_env.opponents.seating import MAX_POLICIES
+from trash_env.opponents.task import MAX_OPPONENTS
 from trash_env.rules import PRESETS, Rules, make_rules, rules_from_data
 from trash_env.support.files import PathLike, is_file, names_a_file, read_toml, user_path
 from trash_env.support.settings import Count, Settings, canonical, choose, named
@@ -83,12 +84,14 @@ class Lookahead(Settings):
 class Ppo(Settings):
     """Settings of trainer = "ppo" (MaskablePPO). A step is one decision of the learner."""
 
-    encoding: Literal["raw", "ranks"] = _setting("ranks", '"raw" or "ranks", which the rank policy needs.')
+    encoding: Encoding = _setting(
+        "ranks", '"raw", "ranks" or "ranks+rules". Left out: "ranks", and "ranks+rules" for a list of rules.'
+    )
     hidden: Annotated[Hidden, BeforeValidator(_as_list)] = _setting(
         (64, 16), "Units in each hidden layer. The rank policy's last is its scorer's."
     )
     policy: Literal["mlp", "rank"] = _following(
-        lambda above: "rank" if above("encoding") == "ranks" and above("hidden") else "mlp",
+        lambda above: "rank" if above("encoding") != "raw" and above("hidden") else "mlp",
         '"mlp", or "rank": one scorer shared by all slots. Left out: "rank" wherever it fits.',
     )
     reward: Literal["outcome", "luck_free", "regret"] = _setting(
@@ -118,13 +121,16 @@ class Ppo(Settings):
     one_round: bool = _setting(
         True, "An episode is one round, of any size: a far clearer signal than a match."
     )
-    mixed_layouts: bool = _setting(True, "Each such round draws its size; else each game keeps one size.")
+    mixed_layouts: bool | Literal["by_seat"] = _setting(
+        True,
+        'Each such round draws one size for all seats, or with "by_seat" for each; false: a game keeps one.',
+    )
     frozen_copies: Count = _setting(3, 'How many past copies the opponent "self" stands for.', ge=1, le=32)
     freeze_every: Count = _setting(5, "Updates between two frozen copies.", ge=1)
 
     @model_validator(mode="after")
     def _fits_the_policy(self) -> Self:
-        if self.policy == "rank" and self.encoding != "ranks":
+        if self.policy == "rank" and self.encoding == "raw":
             raise InputError('policy = "rank" needs encoding = "ranks". For "raw", set policy = "mlp" too.')
         if self.policy == "rank" and not self.hidden:
             raise InputError('policy = "rank" needs a width in hidden. For none, set policy = "mlp" too.')
@@ -141,6 +147,9 @@ class Progress(Settings):
         0, "Matches for each point; 0 for as many as take about a second.", ge=0, le=10**9
     )
     against: str = _setting("counter", "Who fills the other seats in those matches.")
+    keep_every: Count = _setting(
+        0, "Steps between two policies that are kept in policies/; 0 for none.", ge=0
+    )
     checkpoint_seconds: float = _setting(15.0, "Time between two checkpoints.", ge=0)
 
 
@@ -184,7 +193,11 @@ class Recipe(Settings):
                 raise InputError("expected a list with at least one entry.")
         except InputError as error:
             raise InputError(f"rules: {error}") from None
-        return {**data, "rules": next(iter(weights)), "rule_list": listed if len(weights) > 1 else ()}
+        data = {**data, "rules": next(iter(weights)), "rule_list": listed if len(weights) > 1 else ()}
+        ppo = data.get("ppo", {})
+        if data["rule_list"] and canonical(str(data.get("trainer"))) == "ppo" and isinstance(ppo, Mapping):
+            data["ppo"] = {"encoding": RANKS_AND_RULES} | named(ppo, Ppo.model_fields)
+        return data
 
     def rule_weights(self) -> dict[Rules, float]:
         """Every set of rules to train on, with its weight."""
@@ -192,16 +205,21 @@ class Recipe(Settings):
 
     @model_validator(mode="after")
     def _fits_the_list(self) -> Self:
-        if self.rule_list and (self.trainer, self.lookahead.edition) != ("lookahead", 2):
-            raise InputError('A list of rules needs trainer = "lookahead", with edition = 2.')
+        if self.rule_list and self.trainer == "lookahead" and self.lookahead.edition != 2:
+            raise InputError("A list of rules needs lookahead.edition = 2.")
+        if self.rule_list and self.trainer == "ppo":
+            if len({rules.players for rules in self.rule_weights()}) > 1:
+                raise InputError("PPO takes a list of rules for one number of players. Set players = 2, say.")
+            if self.ppo.one_round and not self.ppo.mixed_layouts:
+                raise InputError("With a list of rules, ppo.mixed_layouts = false needs one_round = false.")
         return self
 
     @model_validator(mode="after")
     def _fits_ppo(self) -> Self:
         ppo = self.ppo
-        if self.trainer == "ppo" and len(self.opponents) * ppo.frozen_copies > MAX_POLICIES:
+        if self.trainer == "ppo" and len(self.opponents) * ppo.frozen_copies > MAX_OPPONENTS:
             raise InputError(
-                f"The number of opponents times ppo.frozen_copies must be at most {MAX_POLICIES}."
+                f"The number of opponents times ppo.frozen_copies must be at most {MAX_OPPONENTS}."
             )
         if self.trainer == "ppo" and ppo.games * ppo.horizon % ppo.batch_size == 1:
             raise InputError("ppo.batch_size leaves a last batch of one step, which PPO cannot normalise.")
@@ -236,13 +254,15 @@ def lookahead_info(recipe: Recipe) -> PolicyInfo:
 def ppo_info(recipe: Recipe) -> PolicyInfo:
     """What the policy file of a PPO run will say."""
     ppo = recipe.ppo
-    activation = DEFAULT_ACTIVATIONS[ppo.policy]
+    activation, decks = DEFAULT_ACTIVATIONS[ppo.policy], max(rules.decks for rules in recipe.rule_weights())
     return PolicyInfo(
         rules=recipe.rules,
         architecture=ppo.policy,
         encoding=ppo.encoding,
         hidden=ppo.hidden,
         activation=activation,
+        encoded_decks=None if decks == recipe.rules.decks else decks,
+        table_sizes=(recipe.rules.players,) if ppo.encoding == RANKS_AND_RULES else (),
     )
 
 
@@ -425,7 +445,9 @@ def _without_effect(recipe: Recipe, chosen: set[str]) -> Iterator[str]:
     alone = all(rules.players == 1 for rules in recipe.rule_weights())
     copies = ("ppo.frozen_copies", "ppo.freeze_every")
     scoreless = recipe.lookahead.sees_score and not lookahead_info(recipe).sees_score
-    unmixed = recipe.ppo.mixed_layouts and not (recipe.ppo.one_round and recipe.rules.shrink)
+    unmixed = recipe.ppo.mixed_layouts and not (
+        recipe.ppo.one_round and any(rules.shrink for rules in recipe.rule_weights())
+    )
     for keys, applies, reason in (
         (("opponents", "progress.against", *copies), alone, "a lone player meets nobody"),
         (("lookahead.sees_score",), scoreless, "this game has no score"),

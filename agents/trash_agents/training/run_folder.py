@@ -75,6 +75,10 @@ class RunFolder:
         self._checkpoint = self.path / "checkpoint.safetensors"
         self._unwritable: set[Path] = set()
 
+    def kept_policy(self, steps: int) -> Path:
+        """Its number is padded, so that the names sort by age."""
+        return self.path / "policies" / f"step-{steps:012}.safetensors"
+
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """Hold the folder for this process. The system frees it if the process is killed."""
