@@ -79,7 +79,7 @@ def find_policy(player: Policy | PathLike, rules: Rules) -> Policy:
 
 
 def policies_for(rule_sets: Sequence[Rules], make: Callable[[Rules], Any]) -> list[Policy]:
-    """One player under each set of rules: the same object wherever that plays alike, since calls are costly."""
+    """One player under each set of rules: one object wherever that plays alike, since calls are costly."""
     with _one_notice():
         made = {rules: make(rules) for rules in dict.fromkeys(rule_sets)}
     alike: dict[Hashable, Policy] = {}

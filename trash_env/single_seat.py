@@ -74,7 +74,7 @@ class AgainstOpponents:
 
     @property
     def opponent_weights(self) -> Weights:
-        """How often each opponent is drawn from the next episode on; None for equally, as after a new list."""
+        """How often each opponent is drawn in new episodes. None, as after a new list, is equally."""
         return self._opponent_weights
 
     @opponent_weights.setter

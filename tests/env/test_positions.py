@@ -60,7 +60,7 @@ def test_a_position_may_be_typed_loosely():
         ({}, "layouts: this key is required"),
         ({"layouts": FRESH, "discard": "K"}, "Did you mean 'discards'"),
         ({"layouts": FRESH, "version": 2}, "Upgrade trash-env"),
-        ({"layouts": ["?"] * 7}, "at most 6"),
+        ({"layouts": ["?"] * 7}, "the limit is 6"),
         ({"layouts": ["? X", "?"]}, "layouts.0: 'X' is not a rank"),
         ({"layouts": ["?", ""]}, "layouts.1: a layout has at least one slot"),
         ({"layouts": ["? " * 11, "?"]}, "at most 10 cards"),

@@ -23,16 +23,16 @@ class Lowest:
 
 any_settings = st.fixed_dictionaries(
     {
-        "rules": st.sampled_from(["classic", "school", "family", "locked"]),
+        "rules": st.sampled_from(["classic", "school", "family", "locked", ["locked", {"decks": 2}]]),
         "players": st.integers(1, 3),
         "layout": st.integers(1, 2),
         "opponent": st.sampled_from(["easy", Lowest(), ["random", "counter", Lowest()]]),
         "max_turns": st.sampled_from([2000, 6]),
         "max_episode_steps": st.sampled_from([None, 1, 5]),
-        "encoding": st.sampled_from(["raw", "ranks"]),
+        "encoding": st.sampled_from(["raw", "ranks", "ranks+rules"]),
         "reward": st.sampled_from(["outcome", "outcome", "luck_free", "regret"]),
         "skip_forced": st.booleans(),
-        "mixed_layouts": st.booleans(),
+        "mixed_layouts": st.sampled_from([False, True, "by_seat"]),
     }
 )
 

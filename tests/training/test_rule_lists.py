@@ -107,7 +107,7 @@ def test_it_plays_any_rules_at_the_sizes_of_table_that_it_met(folder, tmp_path, 
     for player in (folder, path):
         assert trash_agents.load(player).rules == make_rules("locked", layout=3)
         assert trash_agents.load(player, "school", players=3).rules == make_rules("school", players=3)
-        with pytest.raises(InputError, match="1, 2.* 3"):
+        with pytest.raises(InputError, match="1 or 2 or 3"):
             trash_agents.load(player, players=4)
     assert trash_agents.export(folder, tmp_path / "three.mjs", "school", players=3, decks=1)
     assert not caplog.messages

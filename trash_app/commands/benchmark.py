@@ -17,7 +17,8 @@ def benchmark(
         typer.Option(
             "--task",
             metavar="NAME",
-            help="classic, school, family or locked; may be repeated. By default the player's own, or all.",
+            help="classic, school, family, locked, wilds or house; may be repeated. "
+            "By default the player's own, or all.",
         ),
     ] = None,
     as_json: JsonOption = False,
@@ -27,7 +28,7 @@ def benchmark(
 
     show_notices()
     import trash_agents
-    from trash_agents.evaluation.benchmark import MATCHES, OPPONENT
+    from trash_agents.evaluation.benchmark import OPPONENT
     from trash_app.report.summary import Grid
     from trash_app.report.text import say, show_grid
 
@@ -37,10 +38,16 @@ def benchmark(
     if as_json:
         print(json.dumps(found.to_json()))
         return
-    say(f"{found.player} on benchmark {found.version}: {MATCHES:,} matches a task, against {OPPONENT}.")
-    rows = [
-        [task, f"{score.points:.4f}", "{:.4f} to {:.4f}".format(*score.ci95)]
-        for task, score in found.scores.items()
-    ]
-    show_grid(Grid(["rules", "points given away", "95% interval"], rows, 1))
-    say("A point is 1% of a win. The solver bot scores 0; a score is not the gap in win rate.")
+    say(f"{found.player} on benchmark {found.version}, against {OPPONENT}.")
+    rows = []
+    for task, score in found.scores.items():
+        removed = found.removed[task]
+        share = (
+            "{:z.1%} ({:z.1%} to {:z.1%})".format(removed.share, *removed.ci95) if removed else "it has none"
+        )
+        rows.append([task, "{:.4f} ({:.4f} to {:.4f})".format(score.points, *score.ci95), share])
+    show_grid(Grid(["task", "points given away", f"share of {OPPONENT}'s removed"], rows, 1))
+    say(
+        "With 95% intervals. A point is 1% of a win. The solver bot scores 0; a score is not the gap in win "
+        "rate."
+    )

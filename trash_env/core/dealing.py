@@ -63,7 +63,7 @@ def start_games(
 ) -> None:
     """Deal every game up to its first decision. Without `seeds`, each follows on from its last game.
 
-    With `mixed_layouts` each game draws one size for all its layouts, or one BY_SEAT, unless `sizes` is given.
+    With `mixed_layouts` and no `sizes`, each game draws one size for all its layouts, or one BY_SEAT.
     """
     chosen = checked_options(rules, options)
     sizes = np.tile(np.array(chosen.get("sizes", []), np.int8), (len(states), 1))

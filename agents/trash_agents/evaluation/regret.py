@@ -1,6 +1,6 @@
 """A player's regret over whole games, by a value function. It measures no luck."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -18,10 +18,10 @@ from trash_env.rules import Rules
 from trash_env.support.arrays import Doubles
 
 BATCH = 1000
-_BATCHES_AT_ONCE = 3
+_MATCHES_AT_ONCE = 3000
 # The largest loss in one match from a fault too rare to have shown up: see `RunningMoments.open_interval`.
 _SURPRISE = POINTS / 4
-_CLOSENESS_MATCHES = 30_000
+_CLOSENESS_BATCHES = 30
 # In points. Below this there is nothing to gain, and a share of it would mean nothing.
 _NO_GAIN = 1e-3
 # Where leaving discards gains more, a player without regret still lacks a part of that gain.
@@ -42,26 +42,29 @@ class GivenAway(NamedTuple):
 
 
 def mean_regret(
-    player: Policy,
+    players: Mapping[Rules, Policy],
     opponent: str,
-    rules: Rules,
-    matches: int,
+    batches: int,
     seed: int,
     progress: Callable[[float], None] = lambda _: None,
 ) -> GivenAway:
-    """By the solver's values, in a solved game for two. `matches` is a multiple of BATCH.
+    """By the solver's values, in solved games for two. The sets of rules share each batch equally.
 
     A batch counts as one sample, so the interval also holds for a player that tosses one coin a call.
     """
-    values, rival, moments = ExactValues(rules), load(opponent, rules), RunningMoments()
-    # Our own players answer each game on its own, so several batches may share their calls.
-    at_once = BATCH * (_BATCHES_AT_ONCE if is_built_in(player) else 1)
-    for start in range(0, matches, at_once):
-        games = range(start, min(start + at_once, matches))
-        totals = regret_by_game(player, rival, rules, values, seed, games)
-        for batch in totals.reshape(-1, BATCH):
-            moments.add(batch.mean(keepdims=True))
-        progress(games.stop / matches)
+    size, means = BATCH // len(players), np.zeros(batches)
+    for place, (rules, player) in enumerate(players.items()):
+        values, rival = ExactValues(rules), load(opponent, rules)
+        # Our own players answer each game on its own, so several batches may share their calls.
+        at_once = _MATCHES_AT_ONCE // size if is_built_in(player) else 1
+        for start in range(0, batches, at_once):
+            stop, before = min(start + at_once, batches), place * batches
+            games = range((before + start) * size, (before + stop) * size)
+            totals = regret_by_game(player, rival, rules, values, seed, games)
+            means[start:stop] += totals.reshape(-1, size).mean(axis=1) / len(players)
+            progress((before + stop) / (len(players) * batches))
+    moments = RunningMoments()
+    moments.add(means)
     return GivenAway(
         moments.mean, moments.open_interval(_SURPRISE / BATCH, (0.0, max(POINTS, 2 * moments.mean)))
     )
@@ -83,7 +86,7 @@ def regret_by_game(
 def closeness(player: Policy, name: str, rules: Rules, seed: int, progress: Callable[[float], None]) -> str:
     """How close to perfect the player is in a solved game of two, in words, by the simplest good bot."""
     bot = "counter" if rules.locked_wilds and rules.wild_ranks else "greedy"
-    lost = mean_regret(player, bot, rules, _CLOSENESS_MATCHES, seed, progress)
+    lost = mean_regret({rules: player}, bot, _CLOSENESS_BATCHES, seed, progress)
     gain = POINTS * (ceiling(bot, rules) - 0.5)
     measured = (
         f"{name} gives away {lost.points:.4f} points of winning chance a match "

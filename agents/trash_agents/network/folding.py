@@ -72,7 +72,7 @@ def for_rules(weights: Weights, rules: Rules) -> dict[str, Floats]:
 
 
 def with_rules_apart(weights: Weights, architecture: str) -> dict[str, Floats]:
-    """An MLP or a rank network as it is stored: its first layer's last inputs, the rules, as `LAYER.rules`."""
+    """An MLP or a rank network as it is stored: its first layer's inputs of the rules are `LAYER.rules`."""
     name = FIRST_LAYERS[architecture]
     others, rules = np.split(weights[f"{name}.weight"], [-RULE_FEATURES])
     return {**weights, f"{name}.weight": others, f"{name}.rules": rules}

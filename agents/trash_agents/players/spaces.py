@@ -36,7 +36,7 @@ class Inputs(NamedTuple):
     def encoder(self, rules: Rules) -> Encoder | None:
         """Whose observations these are, unchanged. Any others are refused."""
         rules, width = self.recorded or rules, len(self.low)
-        # A list may have made `ranks` wider than its first rules do. Unrecorded, that is a sign of other rules.
+        # A list may make `ranks` wider than its first rules do. Unrecorded, that is a sign of other rules.
         wider = [Encoder("ranks", [rules], decks) for decks in _DECKS[rules.decks :] if self.recorded]
         boxes = {each: observation_box(rules, each) for each in [*encoders_for(rules), *wider]}
         if not (fitting := [each for each, box in boxes.items() if box.shape == (width,)]):
@@ -97,7 +97,7 @@ def rules_in(holder: object) -> Rules | None:
 
 
 def rules_of_model(model: object) -> Rules | None:
-    """Those of its env, or else of the last that it saw; of a list, the first. Its space is its first env's."""
+    """Those of its env, or else of the last that it saw; of a list, the first. Its own space may be older."""
     env: Any = getattr(model, "env", None)
     if found := rules_in(getattr(env, "observation_space", None)):
         return found

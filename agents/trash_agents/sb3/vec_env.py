@@ -81,7 +81,7 @@ class VecEnv(vec_env.VecEnv):
 
     @property
     def opponent_weights(self) -> Weights:
-        """How often each opponent is drawn from the next episode on; None for equally, as after a new list."""
+        """How often each opponent is drawn in new episodes. None, as after a new list, is equally."""
         return self._games.opponent_weights
 
     @opponent_weights.setter
