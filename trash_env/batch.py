@@ -1,21 +1,30 @@
 """Thousands of games a call, with every seat played by the caller."""
 
 import copy
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from trash_env.core import engine
-from trash_env.core.actions import bits_of, checked_actions, loses_on_illegal, refuse_illegal
+from trash_env.core.actions import (
+    bits_of,
+    checked_actions,
+    first_illegal,
+    first_out_of_range,
+    integer_actions,
+    loses_on_illegal,
+    refuse_illegal,
+)
 from trash_env.core.dealing import following_seeds, skip_to_first_choice, skip_to_first_choices
 from trash_env.core.games import seat_score
 from trash_env.core.hidden import determinise_games
 from trash_env.core.observation import empty_decisions, observe_movers, write_mask, write_observation
 from trash_env.core.rule_list import RuleList, RulesOrList, deal_next_game
 from trash_env.core.seeds import checked_seed, game_seeds
-from trash_env.core.state import DEFAULT_MAX_TURNS, States
+from trash_env.core.state import DEFAULT_MAX_TURNS, STATE, States
 from trash_env.core.weighted import Weights
 from trash_env.encoding import encoder
 from trash_env.errors import InputError
@@ -24,7 +33,7 @@ from trash_env.indexes import OVER
 from trash_env.opponents.task import options_for_all_seats
 from trash_env.support.arrays import Bools, Doubles, Floats, Int8s, Ints
 from trash_env.support.intrinsics import non_negative
-from trash_env.support.jit import kernel
+from trash_env.support.jit import kernel, without_dispatch
 from trash_env.support.settings import keywords, switch
 from trash_env.support.threads import split_among_threads, thread_count
 
@@ -85,16 +94,15 @@ class Batch:
         self._list = RuleList(rules, rule_weights, max_turns, options)
         self.rules = self._list.as_given
         """The `Rules` in force, or for a list a tuple of them."""
-        self._ranks, self._skips = (
-            encoder(encoding, *self._list.rule_sets),
-            switch(skip_forced, "skip_forced"),
-        )
+        self._ranks = encoder(encoding, *self._list.rule_sets)
+        self._skips = switch(skip_forced, "skip_forced")
         self._loses = loses_on_illegal(illegal)
         self._threads = thread_count(threads)
         self._seed = checked_seed(seed)
         self._states = self._list.new_states(games)
         self._entries = np.zeros(len(self._states), np.int64)
         self._legal: Ints | None = None
+        self._next_legal = np.empty_like(self._entries)
         # A lone player's reward so far in each game.
         self._paid = np.zeros(len(self._states) if self._list.players == 1 else 0)
         self._origin: States | None = None
@@ -144,8 +152,9 @@ class Batch:
         else:
             self._begin_again(seed)
         self._was_reset = True
-        step = self._blank_step(*observe_movers(self._states, self._list.players))
-        step.seat[:] = self._states["seat"]
+        seats, rewards = self._states["seat"].copy(), np.zeros((len(self), self._list.players), np.float32)
+        flags = np.zeros((3, len(self)), np.bool_)
+        step = Step(*observe_movers(self._states, self._list.players), seats, rewards, *flags)
         self._legal = bits_of(step.action_mask)
         return self._encoded(step)
 
@@ -154,18 +163,15 @@ class Batch:
         legal = self._legal
         if legal is None:
             raise InputError("Call reset() before step().")
-        chosen = checked_actions(actions, len(legal))
-        if not self._loses:
-            refuse_illegal(chosen, legal)
-        step = self._blank_step(*empty_decisions(len(legal), self._list.players))
-        rules = self._list.blanks, self._list.thresholds, self._entries
-        split_among_threads(
-            lambda start, stop: _step(
-                self._states, *rules, legal, self._paid, self._skips, chosen, start, stop, *step
-            ),
-            len(legal),
-            self._threads,
+        chosen, step, rules = integer_actions(actions, len(legal)), self._blank_step(), self._list
+        work = functools.partial(
+            _direct_step(),
+            *(self._states, rules.blanks, rules.thresholds, self._entries, self._paid),
+            *(self._skips, self._loses, chosen, legal, self._next_legal, *step),
         )
+        if not split_among_threads(work, len(legal), self._threads):
+            refuse_illegal(checked_actions(actions, len(legal)), legal)
+        self._legal, self._next_legal = self._next_legal, legal
         return self._encoded(step)
 
     def _encoded(self, step: Step) -> Step:
@@ -179,12 +185,16 @@ class Batch:
         determinise_games(self._states, seeds)
         self._paid[:] = seat_score(self._states, 0)
 
-    def _blank_step(self, observations: Int8s, masks: Int8s) -> Step:
-        games = len(masks)
-        rewards = np.zeros((games, self._list.players), np.float32)
-        flags = np.zeros((3, games), np.bool_)
-        # Indexed, because unpacking an array takes several times as long.
-        return Step(observations, masks, np.empty(games, np.int8), rewards, flags[0], flags[1], flags[2])
+    def _blank_step(self) -> Step:
+        games, players = len(self._states), self._list.players
+        return Step(
+            *empty_decisions(games, players),
+            np.empty(games, np.int8),
+            np.empty((games, players), np.float32),
+            np.empty(games, np.bool_),
+            np.empty(games, np.bool_),
+            np.empty(games, np.bool_),
+        )
 
 
 def batch_states(batch: Batch, games: Ints) -> States:
@@ -198,12 +208,12 @@ def _step(
     blanks: States,
     thresholds: Ints,
     entries: Ints,
-    legal: Ints,
     paid: Doubles,
     skips: bool,
+    loses: bool,
     actions: Ints,
-    start: int,
-    stop: int,
+    legal: Ints,
+    next_legal: Ints,
     observations: Int8s,
     masks: Int8s,
     seats: Int8s,
@@ -211,9 +221,17 @@ def _step(
     done: Bools,
     truncated: Bools,
     illegal: Bools,
-) -> None:
+    start: int,
+    stop: int,
+) -> bool:
+    """False if it refuses. Every thread checks every action, so that none has to wait for another."""
+    if first_out_of_range(actions) < len(actions) or not (
+        loses or first_illegal(actions, legal) == len(actions)
+    ):
+        return False
     spare = np.empty_like(states[:1])
-    for index in range(start, stop):
+    rewards[start:stop] = done[start:stop] = truncated[start:stop] = illegal[start:stop] = False
+    for index in range(non_negative(start), stop):
         game = states[non_negative(index)]
         if legal[index] >> actions[index] & 1:
             engine.play(game, actions[index])
@@ -235,6 +253,15 @@ def _step(
             if skips:
                 skip_to_first_choice(game, spare)
         seats[index] = game.seat
-        bits = legal[index] = engine.legal_bits(game)
+        bits = next_legal[index] = engine.legal_bits(game)
         write_observation(game, game.seat, observations, index)
         write_mask(bits, masks, index)
+    return True
+
+
+@functools.cache
+def _direct_step() -> Callable[..., bool]:
+    states, ints, step = np.zeros(1, STATE), np.zeros(1, np.int64), Batch(1)._blank_step()
+    return without_dispatch(
+        _step, states, states, ints, ints, np.zeros(1), False, False, *[ints] * 3, *step, 0, 0
+    )

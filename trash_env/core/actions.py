@@ -30,21 +30,27 @@ def checked_action(action: Any, count: int = N_ACTIONS) -> int:
     return number
 
 
-def checked_actions(actions: object, count: int, *, copy: bool = False, ignored: Bools | None = None) -> Ints:
-    """One action a game, as a contiguous int64 array. None need be legal, nor the `ignored` in range."""
+def integer_actions(actions: object, count: int, *, copy: bool = False) -> Ints:
+    """One integer a game, as a contiguous int64 array."""
     try:
         array = np.asarray(actions)
     except ValueError:
         array = np.empty(0, object)
     if array.shape != (count,) or array.dtype.kind not in "iu":
         raise InputError(f"Expected {count} integer actions, not {array.dtype} of shape {array.shape}.")
-    numbers = array.astype(np.int64, order="C", copy=copy)
-    game = _first_out_of_range(numbers)
+    return array.astype(np.int64, "C", copy=copy)
+
+
+def checked_actions(actions: object, count: int, *, copy: bool = False, ignored: Bools | None = None) -> Ints:
+    """As `integer_actions`, each of them an action. None need be legal, nor the `ignored` in range."""
+    numbers = integer_actions(actions, count, copy=copy)
+    game = first_out_of_range(numbers)
     if game < count and ignored is not None:
         numbers = np.where(ignored, 0, numbers)
-        game = _first_out_of_range(numbers)
+        game = first_out_of_range(numbers)
     if game < count:
-        raise InputError(f"{array[game]} (game {game}) is no action. Actions are from 0 to {N_ACTIONS - 1}.")
+        given = np.asarray(actions)[game]
+        raise InputError(f"{given} (game {game}) is no action. Actions are from 0 to {N_ACTIONS - 1}.")
     return numbers
 
 
@@ -62,14 +68,14 @@ def illegal_move(action: int, legal_bits: int, who: str) -> IllegalMove:
 
 def refuse_illegal(actions: Ints, legal_bits: Ints, who: str = "game {}") -> None:
     """Raise `IllegalMove` for the first action whose bit is not set."""
-    game = _first_illegal(actions, legal_bits)
+    game = first_illegal(actions, legal_bits)
     if game < len(actions):
         raise illegal_move(actions[game], legal_bits[game], who.replace("{}", str(game)))
 
 
 # These give the length if all is well. They never leave early, so the compiler can vectorise them.
 @kernel
-def _first_out_of_range(actions: Ints) -> int:
+def first_out_of_range(actions: Ints) -> int:
     first = len(actions)
     for game in range(len(actions)):
         first = min(first, len(actions) if 0 <= actions[game] < N_ACTIONS else game)
@@ -77,7 +83,7 @@ def _first_out_of_range(actions: Ints) -> int:
 
 
 @kernel
-def _first_illegal(actions: Ints, legal_bits: Ints) -> int:
+def first_illegal(actions: Ints, legal_bits: Ints) -> int:
     first = len(actions)
     for game in range(len(actions)):
         first = min(first, len(actions) if legal_bits[game] >> actions[game] & 1 else game)

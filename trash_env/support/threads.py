@@ -4,10 +4,12 @@ import functools
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 from trash_env.support.settings import count_between
 
 MAX_THREADS = 1024
+Result = TypeVar("Result")
 
 
 def thread_count(threads: object) -> int:
@@ -17,16 +19,15 @@ def thread_count(threads: object) -> int:
     return count or cores or 1
 
 
-def split_among_threads(work: Callable[[int, int], None], count: int, threads: int) -> None:
-    """Call `work(start, stop)` on equal parts of range(count), one a thread."""
+def split_among_threads(work: Callable[[int, int], Result], count: int, threads: int) -> Result:
+    """Call `work(start, stop)` on equal parts of range(count), one a thread. Returns the first's result."""
     if threads == 1:
-        work(0, count)
-        return
+        return work(0, count)
     edges = [count * part // threads for part in range(threads + 1)]
     pool = _pool(os.getpid())
     others = [pool.submit(work, edges[part], edges[part + 1]) for part in range(1, threads)]
     try:
-        work(0, edges[1])
+        return work(0, edges[1])
     finally:
         for other in others:
             other.result()
