@@ -7,10 +7,11 @@ import gymnasium
 import numpy as np
 import pytest
 from hypothesis import given
-from tables import any_seed, any_table, highest, seeded, with_layout
+from tables import Highest, any_seed, any_table, highest, seeded, with_layout
 
 import trash_agents
 import trash_env
+from trash_agents.solver import ExactValues
 from trash_env import InputError, indexes, make_rules, rank_features
 
 ID = "trash_env:Trash-v0"
@@ -96,6 +97,31 @@ def test_the_luck_averages_to_nothing_for_a_poor_player_at_any_table(players):
     np.testing.assert_allclose(returns + luck, outcomes, atol=1e-3)
     assert_mean(luck, 0)
     assert returns.var() < outcomes.var() / 2
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"rules": "locked", "opponent": "easy"},
+        {"rules": "school", "opponent": "draw-only", "skip_forced": True},
+        {"rules": "family", "layout": 3, "locked_wilds": True, "starter": True, "opponent": Highest()},
+        {"rules": "locked", "opening": "flip", "layout": 4, "max_turns": 12, "skip_forced": True},
+        {"rules": "locked", "players": 1, "layout": 3},
+    ],
+)
+def test_the_luck_of_a_run_of_cards_is_that_of_each_card_summed(settings):
+    def luck(**values):
+        envs = gymnasium.make_vec(ID, 60, reward="luck_free", **settings, **values)
+        observations, infos = envs.reset(seed=0)
+        player, found = trash_agents.load("easy", envs.rules, seed=0), []
+        for _ in range(120):
+            observations, *_, infos = envs.step(player.act(observations, infos["action_mask"]))
+            found.append(infos["luck"])
+        return found, envs.rules
+
+    by_runs, rules = luck()
+    by_cards, _ = luck(values=ExactValues(rules).control_variate())
+    np.testing.assert_allclose(by_runs, by_cards, atol=1e-6)
 
 
 def test_regret_is_what_the_move_gives_away_in_points():

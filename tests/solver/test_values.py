@@ -65,19 +65,19 @@ def check_every_node(rules, play, steps, games):
     states = states[states["reshuffles"] == 0]
     (seen, masks), ahead = observe_movers(states, rules.players), children(states, rules.players)
 
-    later = exact.control_variate().values(ahead.observations)[ahead.rows, 0]
+    later = exact.control_variate().values(ahead.nodes.observations)[ahead.rows, 0]
     if rules.players == 1:
-        later[ahead.has_result[ahead.rows]] = 0
-        later -= ahead.turns[ahead.rows] - states["turns"][:, None]
+        later[ahead.nodes.has_result[ahead.rows]] = 0
+        later -= ahead.nodes.turns[ahead.rows] - states["turns"][:, None]
     else:
-        later = np.where(ahead.seats[ahead.rows] == states["seat"][:, None], later, 1 - later)
+        later = np.where(ahead.nodes.seats[ahead.rows] == states["seat"][:, None], later, 1 - later)
         later = np.where(
-            ahead.has_result[ahead.rows], ahead.shares[ahead.rows, states["seat"][:, None]], later
+            ahead.nodes.has_result[ahead.rows], ahead.nodes.shares[ahead.rows, states["seat"][:, None]], later
         )
     chance = states["phase"] >= LIFTED
     action_values = np.where(ahead.rows == NO_CHILD, -np.inf, later)[~chance, :12]
     # Only where the bounds are the same is there one value to be the average.
-    sure = exact._best(seen, every_action=True).gaps < 1e-13
+    sure = exact._bounds(seen, every_action=True).gaps < 1e-13
     found = np.nan_to_num(exact.action_values(seen[~chance & sure]), nan=-np.inf)
     np.testing.assert_allclose(found, action_values[sure[~chance]], atol=1e-12, rtol=0)
     if play == "steady":
@@ -129,7 +129,7 @@ def test_nonsense_observations_give_values_in_range():
     for rules in solved_rules(12):
         exact, seen = ExactValues(rules), noise[:, : 50 + 14 * rules.players]
         low, high = (-1e-12, 1 + 1e-12) if rules.players == 2 else (-1000, 0)
-        action_values = exact._best(seen, every_action=True).values
+        action_values = exact._bounds(seen, every_action=True).middle()
         for found in (exact.control_variate().values(seen), action_values[~np.isnan(action_values)]):
             assert ((found >= low) & (found <= high)).all()
     with pytest.raises(InputError, match="two players"):

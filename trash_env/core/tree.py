@@ -19,15 +19,9 @@ from trash_env.support.jit import inlined, kernel, subroutine
 NO_CHILD = -1
 
 
-class Children(NamedTuple):
-    """Each game's possible next nodes. A child is named by an action at a decision, and else by a rank."""
+class Nodes(NamedTuple):
+    """What it takes to evaluate some nodes, in a fifth of the memory of their states."""
 
-    rows: Ints
-    """Games by 14 children: the row of the arrays from `observations` on, or NO_CHILD."""
-    chances: Doubles
-    """Games by 14 ranks. All zero at a decision."""
-    coming: Ints
-    """The rank of the card that will really be seen, or NO_CHILD at a decision."""
     observations: Int8s
     """Seen by the seat to move."""
     seats: Int8s
@@ -36,7 +30,29 @@ class Children(NamedTuple):
     has_result: Bools
     """Where the result is known. An observation may not tell: it lacks the order of the later finishers."""
     shares: Doubles
-    """Rows by seats: who won, where that is known."""
+    """Rows by seats: who won, only where that is known."""
+
+    @staticmethod
+    def empty(rows: int, players: int) -> "Nodes":
+        seen, shares = np.empty((rows, observation_size(players)), np.int8), np.empty((rows, players))
+        return Nodes(
+            seen, np.empty(rows, np.int8), np.empty(rows, np.int64), np.empty(rows, np.bool_), shares
+        )
+
+    def take(self, rows: Ints | slice) -> "Nodes":
+        return Nodes._make(part[rows] for part in self)
+
+
+class Children(NamedTuple):
+    """Each game's possible next nodes. A child is named by an action at a decision, and else by a rank."""
+
+    rows: Ints
+    """Games by 14 children: the row of `nodes`, or NO_CHILD."""
+    chances: Doubles
+    """Games by 14 ranks. All zero at a decision."""
+    coming: Ints
+    """The rank of the card that will really be seen, or NO_CHILD at a decision."""
+    nodes: Nodes
 
 
 def children(
@@ -47,19 +63,31 @@ def children(
     Ranks that differ in name alone share a row, so a value function must treat them alike to be exact here.
     With `skip_obvious` each child goes on as `play_obvious` does.
     """
-    games, most = len(states), len(states) * N_RANKS
-    found = Children(
-        np.full((games, N_RANKS), NO_CHILD),
-        np.zeros((games, N_RANKS)),
-        np.full(games, NO_CHILD),
-        np.empty((most, observation_size(players)), np.int8),
-        np.empty(most, np.int8),
-        np.empty(most, np.int64),
-        np.empty(most, np.bool_),
-        np.empty((most, players)),
-    )
-    count = _expand(states, states[:1].copy(), stop_at_round_end, skip_obvious, *found)
-    return Children(*found[:3], *(part[:count] for part in found[3:]))  # type: ignore[arg-type]
+    games, nodes = len(states), Nodes.empty(len(states) * N_RANKS, players)
+    found = np.full((games, N_RANKS), NO_CHILD), np.zeros((games, N_RANKS)), np.full(games, NO_CHILD)
+    count = _expand(states, states[:1].copy(), stop_at_round_end, skip_obvious, *found, nodes)
+    return Children(*found, nodes.take(slice(count)))
+
+
+def nodes_of(states: States, players: int) -> Nodes:
+    """For games that are at a node, or over."""
+    nodes = Nodes.empty(len(states), players)
+    _write_nodes(states, nodes)
+    return nodes
+
+
+@kernel
+def _write_nodes(states: States, nodes: Nodes) -> None:
+    for row in range(len(states)):
+        write_node(states[row], nodes, row)
+
+
+@inlined
+def write_node(game: State, nodes: Nodes, row: int) -> None:
+    write_observation(game, game.seat, nodes.observations, row)
+    nodes.seats[row], nodes.turns[row], nodes.has_result[row] = game.seat, game.turns, engine.has_result(game)
+    for seat in range(game.players * nodes.has_result[row]):
+        nodes.shares[row, seat] = engine.share(game, seat)
 
 
 @kernel
@@ -155,11 +183,7 @@ def _expand(
     rows: Ints,
     chances: Doubles,
     coming: Ints,
-    observations: Int8s,
-    seats: Int8s,
-    turns: Ints,
-    has_result: Bools,
-    shares: Doubles,
+    nodes: Nodes,
 ) -> int:
     count = 0
     keys = np.empty(N_RANKS, np.int64)
@@ -190,10 +214,7 @@ def _expand(
             follow(moved, child, stop_at_round_end)
             if skip_obvious:
                 play_obvious(moved)
-            write_observation(moved, moved.seat, observations, count)
-            seats[count], turns[count], has_result[count] = moved.seat, moved.turns, engine.has_result(moved)
-            for seat in range(moved.players):
-                shares[count, seat] = engine.share(moved, seat)
+            write_node(moved, nodes, count)
             rows[index, child] = count
             count += 1
     return count

@@ -9,11 +9,11 @@ from typing import Protocol
 
 import numpy as np
 
-from trash_env.core.games import final_scores, have_results, movers, turns_played
+from trash_env.core.games import have_results, movers, turns_played
 from trash_env.core.observation import observe_movers
 from trash_env.core.seats import rotate_seats
 from trash_env.core.state import States
-from trash_env.core.tree import NO_CHILD, Children, at_nodes, children
+from trash_env.core.tree import NO_CHILD, Children, Nodes, at_nodes, children, nodes_of
 from trash_env.errors import InputError
 from trash_env.indexes import N_ACTIONS, TAKE
 from trash_env.support.arrays import Bools, Doubles, Int8s, Ints
@@ -49,7 +49,10 @@ class SolvedValues(ABC):
 
     @abstractmethod
     def control_variate(self) -> ValueFunction:
-        """Quick values that are only fit for taking luck off a result."""
+        """Quick values that are only fit for taking luck off a result.
+
+        While the stock lasts, each is exactly the mean of those after the next card or the only action.
+        """
 
 
 def control_variate(values: ValueFunction) -> ValueFunction:
@@ -73,24 +76,19 @@ def state_values(states: States, values: ValueFunction, players: int) -> Doubles
 
     Where the result is known, it is the value.
     """
-    return node_values(at_nodes(states), values, players)
+    return node_values(nodes_of(at_nodes(states), players), values)
 
 
-def node_values(nodes: States, values: ValueFunction, players: int) -> Doubles:
-    """`state_values` for games that are at a node, or over."""
-    found, going = final_scores(nodes), ~have_results(nodes)
-    observations = observe_movers(nodes, players)[0][going]
-    found[going] = _by_seat(observations, movers(nodes)[going], turns_played(nodes)[going], values, players)
-    return found
-
-
-def child_values(ahead: Children, values: ValueFunction, players: int) -> Doubles:
-    """`state_values` for each row of `ahead`."""
-    found = -ahead.turns[:, None].astype(np.float64) if players == 1 else ahead.shares.copy()
-    going = np.flatnonzero(~ahead.has_result) if ahead.has_result.any() else slice(None)
-    found[going] = _by_seat(
-        ahead.observations[going], ahead.seats[going], ahead.turns[going], values, players
-    )
+def node_values(nodes: Nodes, values: ValueFunction) -> Doubles:
+    """`state_values` for each row of `nodes`."""
+    players = nodes.shares.shape[1]
+    found = -nodes.turns[:, None].astype(np.float64) if players == 1 else nodes.shares.copy()
+    going = np.flatnonzero(~nodes.has_result) if nodes.has_result.any() else slice(None)
+    if len(observations := nodes.observations[going]):
+        given = np.asarray(values.values(observations), np.float64)
+        if given.shape != (len(observations), players) or not np.isfinite(given).all():
+            raise InputError(f"The values must be finite numbers of shape {(len(observations), players)}.")
+        found[going] = found[going] + given if players == 1 else rotate_seats(given, -nodes.seats[going])
     return found
 
 
@@ -101,7 +99,7 @@ def action_values_of(states: States, values: ValueFunction, players: int) -> Dou
         found = values.action_values(observe_movers(states, players)[0])
         return found - turns_played(states)[:, None] if players == 1 else found
     ahead = children(states, players)
-    rows, after = ahead.rows[:, :N_ACTIONS], child_values(ahead, values, players)
+    rows, after = ahead.rows[:, :N_ACTIONS], node_values(ahead.nodes, values)
     return np.where(rows == NO_CHILD, np.nan, after[rows, movers(states)[:, None]])
 
 
@@ -116,23 +114,12 @@ def are_exact(states: States, values: ValueFunction, players: int) -> Bools:
 def card_luck(states: States, values: ValueFunction, players: int) -> Doubles:
     """Games by seats: the luck of the card that is about to be seen."""
     ahead = children(states, players)
-    after = child_values(ahead, values, players)
+    after = node_values(ahead.nodes, values)
     return after[ahead.rows[np.arange(len(states)), ahead.coming]] - average_over_cards(ahead, after)
 
 
 def average_over_cards(ahead: Children, after: Doubles) -> Doubles:
-    """Games by seats, from the `child_values` of games that are about to see a card."""
+    """Games by seats, from the values of the children of games that are about to see a card."""
     # A rank that cannot come has no row; it reads the last one, with a chance of zero.
     average: Doubles = np.einsum("gr,grs->gs", ahead.chances, after.take(ahead.rows, axis=0))
     return average
-
-
-def _by_seat(
-    observations: Int8s, seats: Int8s | Ints, turns: Ints, values: ValueFunction, players: int
-) -> Doubles:
-    if not len(observations):
-        return np.empty((0, players))
-    found = np.asarray(values.values(observations), np.float64)
-    if found.shape != (len(observations), players) or not np.isfinite(found).all():
-        raise InputError(f"The values must be finite numbers of shape {(len(observations), players)}.")
-    return found - turns[:, None] if players == 1 else rotate_seats(found, -seats)

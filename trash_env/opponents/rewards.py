@@ -1,21 +1,33 @@
 """The rewards that an oracle's values give: the regret of a move, and the luck of the cards."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from trash_env.core import engine
 from trash_env.core.games import movers, phases
 from trash_env.core.rule_list import by_entry
-from trash_env.core.state import States, is_chance, is_decision
-from trash_env.core.tree import step_to_node
-from trash_env.core.values import ValueFunction, action_values_of, card_luck, control_variate, regret
+from trash_env.core.state import STATE, State, States, is_decision
+from trash_env.core.tree import Nodes, follow, write_node
+from trash_env.core.values import (
+    SolvedValues,
+    ValueFunction,
+    action_values_of,
+    card_luck,
+    control_variate,
+    node_values,
+    regret,
+)
 from trash_env.indexes import OVER
 from trash_env.opponents.seating import CALLER, NO_ACTION, decisions_in, who_skips
 from trash_env.policy import Policy, ask
-from trash_env.support.arrays import Doubles, Ints
+from trash_env.support.arrays import Bools, Doubles, Ints
+from trash_env.support.jit import inlined, kernel
 
 POINTS = 100.0
 """In a sure win."""
+_MOST_NOTES = 8192  # few enough to stay in the processor's cache
 
 
 def regret_penalties(
@@ -51,40 +63,118 @@ def play_with_luck(
     values: Sequence[ValueFunction],
     entries: Ints,
 ) -> Doubles:
-    """Play `actions`, but for NO_ACTION, and go on as `play_policies` does, a card at a time.
+    """Play `actions`, but for NO_ACTION, and go on as `play_policies` does, noting the luck of the cards.
 
-    Returns the luck of the caller's seat in each game, in the units of the outcome's reward.
+    Returns that of the caller's seat in each game, in the units of the outcome's reward. Under solved values
+    the luck of a run of cards with no choice between them is the value after it less the value before.
     """
     players, skips = seating.shape[1], who_skips(opponents, skip_forced)
-    games = np.flatnonzero(phases(states) != OVER)
-    actions, before_cards, whose_cards = actions[games], [], []
+    by_runs = np.array([isinstance(each, SolvedValues) for each in values])[entries]
+    games, actions, totals = np.arange(len(states)), actions.copy(), np.zeros(len(states))
+    notes, seats = _Notes.empty(len(states), players), (seating == CALLER) @ np.arange(players)
     while len(games):
-        going = states.take(games)
-        waiting = np.flatnonzero(is_decision(phases(going)) & (actions == NO_ACTION))
-        seen, masks, legal, noise = decisions_in(going, waiting, players)
-        deciders = seating[games[waiting], movers(going)[waiting]]
-        asked = (legal & (legal - 1) != 0) | ~skips[deciders]
-        actions[waiting] = np.where(asked, NO_ACTION, masks.argmax(axis=1))
-        for index in np.unique(deciders[asked & (deciders != CALLER)]).tolist():
-            rows = asked & (deciders == index)
-            actions[waiting[rows]] = ask(
-                opponents[index], seen[rows], masks[rows], legal[rows], noise[rows], "the opponent"
-            )
-        cards = is_chance(phases(going))
-        before_cards.append(going[cards])
-        whose_cards.append(games[cards])
-        moving = cards | (actions != NO_ACTION)
-        games, going = games[moving], going[moving]
-        step_to_node(going, actions[moving], False)
-        states[games] = going
-        games = games[phases(going) != OVER]
-        actions = np.full(len(games), NO_ACTION)
-    if not any(map(len, whose_cards)):
-        return np.zeros(len(states))
-    # All cards at once, since a call of the value function costs far more than a row.
-    owners, before = np.concatenate(whose_cards), np.concatenate(before_cards)
-    luck = np.empty((len(owners), players))
-    for entry, part in by_entry(entries[owners]):
-        luck[part] = card_luck(before[part], control_variate(values[entry]), players)
-    totals = np.bincount(owners, luck[seating[owners] == CALLER], len(states))
+        done = _play_and_note(states, seating, skips, by_runs, games, actions, notes)
+        if done < len(games):
+            totals += _take_luck(notes, seats, values, entries)
+        waiting, games = games[:done], games[done:]
+        waiting = waiting[phases(states)[waiting] != OVER]
+        deciders = seating[waiting, movers(states)[waiting]]
+        for index in np.flatnonzero(np.bincount(deciders + 1)[1:]).tolist():
+            asked = waiting[deciders == index]
+            actions[asked] = ask(opponents[index], *decisions_in(states, asked, players), "the opponent")
+        games = np.concatenate([games, waiting[deciders != CALLER]])
+    totals += _take_luck(notes, seats, values, entries)
     return totals * (players / (players - 1) if players > 1 else 1)
+
+
+class _Notes(NamedTuple):
+    """What is to be evaluated together, since a call of the value function costs far more than a row."""
+
+    counts: Ints
+    """Of the nodes and of the cards."""
+    nodes: Nodes
+    """Where runs begin and end."""
+    signs: Ints
+    games_of_nodes: Ints
+    cards: States
+    """Before single cards."""
+    games_of_cards: Ints
+
+    @staticmethod
+    def empty(games: int, players: int) -> "_Notes":
+        room = min(4 * games + 100, _MOST_NOTES)
+        signs, of_nodes, of_cards = np.empty((3, room), np.int64)
+        return _Notes(
+            np.zeros(2, np.int64),
+            Nodes.empty(room, players),
+            signs,
+            of_nodes,
+            np.empty(room, STATE),
+            of_cards,
+        )
+
+
+def _take_luck(notes: _Notes, seats: Ints, values: Sequence[ValueFunction], entries: Ints) -> Doubles:
+    """The luck of each game's seat. The notes are then empty."""
+    of_nodes, of_cards = notes.games_of_nodes[: notes.counts[0]], notes.games_of_cards[: notes.counts[1]]
+    nodes, signs, cards = (
+        notes.nodes.take(slice(len(of_nodes))),
+        notes.signs[: len(of_nodes)],
+        notes.cards[: len(of_cards)],
+    )
+    notes.counts[:] = 0
+    totals, players = np.zeros(len(seats)), nodes.shares.shape[1]
+
+    def add(games: Ints, luck: Doubles, weights: Ints | int) -> None:
+        totals[:] += np.bincount(games, weights * luck[np.arange(len(games)), seats[games]], len(totals))
+
+    for entry, rows in by_entry(entries[of_nodes]):
+        add(of_nodes[rows], node_values(nodes.take(rows), control_variate(values[entry])), signs[rows])
+    for entry, rows in by_entry(entries[of_cards]):
+        add(of_cards[rows], card_luck(cards[rows], control_variate(values[entry]), players), 1)
+    return totals
+
+
+@inlined
+def _note_node(game: State, index: int, sign: int, notes: _Notes) -> None:
+    row = notes.counts[0]
+    write_node(game, notes.nodes, row)
+    notes.signs[row], notes.games_of_nodes[row], notes.counts[0] = sign, index, row + 1
+
+
+@kernel
+def _play_and_note(
+    states: States, seating: Ints, skips: Bools, by_runs: Bools, games: Ints, actions: Ints, notes: _Notes
+) -> int:
+    """Play each game until someone is to be asked, or the notes are full. Counts the games that got there."""
+    counts, cards, of_cards = notes.counts, notes.cards, notes.games_of_cards
+    for done in range(len(games)):
+        index, in_run = games[done], False
+        game = states[index]
+        while True:
+            legal, is_full = engine.legal_bits(game), max(counts[0], counts[1]) + 2 > len(cards)
+            is_asked = engine.is_choice(legal) or (legal != 0 and not skips[seating[index, game.seat]])
+            stops = game.phase == OVER or (is_asked and actions[index] == NO_ACTION)
+            # Solved values know nothing of a reshuffle, nor of the limit of turns.
+            runs = by_runs[index] and not game.reshuffles and game.stock_at < game.n_cards
+            runs = runs and game.round_turns + 1 < game.max_turns
+            if in_run and (stops or is_full or not runs):
+                _note_node(game, index, 1, notes)
+                in_run = False
+            if stops:
+                break
+            if is_full:
+                return done
+            if legal:
+                child = engine.lowest_bit(legal) if actions[index] == NO_ACTION else actions[index]
+                actions[index] = NO_ACTION
+            else:
+                child = engine.next_card(game)
+                if not runs:
+                    cards[counts[1]], of_cards[counts[1]] = game, index
+                    counts[1] += 1
+                elif not in_run:
+                    _note_node(game, index, -1, notes)
+                    in_run = True
+            follow(game, child, False)
+    return len(games)

@@ -19,8 +19,8 @@ from trash_env.core import engine
 from trash_env.core.games import final_scores
 from trash_env.core.seeds import LUCK_SAMPLE, derive
 from trash_env.core.state import NOBODY, STATE, State, States, is_chance
-from trash_env.core.tree import NO_CHILD, children, follow, obvious_action, play_obvious
-from trash_env.core.values import ValueFunction, average_over_cards, card_luck, child_values, node_values
+from trash_env.core.tree import NO_CHILD, children, follow, nodes_of, obvious_action, play_obvious
+from trash_env.core.values import ValueFunction, average_over_cards, card_luck, node_values
 from trash_env.indexes import FLIP, OPEN, REVEAL, SIZE, TURN, WILD
 from trash_env.support.arrays import Doubles, Int8s, Ints
 from trash_env.support.jit import inlined, kernel
@@ -36,7 +36,7 @@ _SLIGHT = 0.3
 _JUMPS_FROM = 5
 
 
-class _Nodes(NamedTuple):
+class _Listed(NamedTuple):
     games: Ints
     actions: Ints
     """NO_CHILD before a card."""
@@ -71,17 +71,17 @@ def without_luck_by_sample(dealt: States, choices: Int8s, values: ValueFunction,
     """As `without_luck`, and with the same mean. Each run of `players` games may share a seed."""
     starts, due = dealt.take(np.arange(len(dealt))), np.empty(len(dealt))
     _begin(starts, due)
-    scores = node_values(starts, values, players)
+    scores = node_values(nodes_of(starts, players), values)
     for nodes in _replay(dealt, choices, due, _SAMPLED_AT_ONCE):
         np.add.at(scores, nodes.games, _td_errors(nodes, values, players) * nodes.weights[:, None])
     return scores
 
 
-def _replay(dealt: States, choices: Int8s, due: Doubles, at_once: int) -> Iterator[_Nodes]:
-    room = _Nodes(*(np.empty(at_once, kind) for kind in (np.int64, np.int64, float, STATE, STATE)))
+def _replay(dealt: States, choices: Int8s, due: Doubles, at_once: int) -> Iterator[_Listed]:
+    room = _Listed(*(np.empty(at_once, kind) for kind in (np.int64, np.int64, float, STATE, STATE)))
     read, first = np.zeros(len(dealt), np.int64), 0
     while count := _list_nodes(dealt, choices, read, due, first, *room):
-        yield _Nodes(*(part[:count] for part in room))  # type: ignore[arg-type]
+        yield _Listed(*(part[:count] for part in room))  # type: ignore[arg-type]
         first = int(room.games[count - 1])
 
 
@@ -90,13 +90,13 @@ def _add_by_game(totals: Doubles, games: Ints, rows: Doubles) -> None:
         totals[:, seat] += np.bincount(games, rows[:, seat], len(totals))
 
 
-def _td_errors(nodes: _Nodes, values: ValueFunction, players: int) -> Doubles:
-    errors = -node_values(nodes.before, values, players)
+def _td_errors(nodes: _Listed, values: ValueFunction, players: int) -> Doubles:
+    errors = -node_values(nodes_of(nodes.before, players), values)
     if len(rows := np.flatnonzero(nodes.actions != NO_CHILD)):
-        errors[rows] += node_values(nodes.after.take(rows), values, players)
+        errors[rows] += node_values(nodes_of(nodes.after.take(rows), players), values)
     if len(rows := np.flatnonzero(nodes.actions == NO_CHILD)):
         ahead = children(nodes.before.take(rows), players, skip_obvious=True)
-        errors[rows] += average_over_cards(ahead, child_values(ahead, values, players))
+        errors[rows] += average_over_cards(ahead, node_values(ahead.nodes, values))
     return errors
 
 
@@ -136,7 +136,7 @@ def _list_nodes(
     before: States,
     after: States,
 ) -> int:
-    """Play on from game `first` until the arrays of `_Nodes` are full, and count their rows.
+    """Play on from game `first` until the arrays of `_Listed` are full, and count their rows.
 
     With an empty `due` it lists every card and choice. Else it takes a systematic sample: the chances add up
     in `due`, and a node is taken at each whole number.

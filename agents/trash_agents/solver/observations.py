@@ -213,14 +213,14 @@ def keep_best(
     in_round: Doubles,
     base: Doubles,
     weights: Doubles,
-    empty_stock: float,
-    best: Doubles,
+    lows: Doubles,
+    highs: Doubles,
     gaps: Doubles,
     row_scores: Ints,
 ) -> None:
-    """Turn each afterstate's bounds for the round into those for the match, and keep the best in `best`.
+    """Turn each afterstate's bounds for the round into those for the match, and keep the best of each.
 
-    It has a column for each action, or one for all. `empty_stock` says where between the bounds to read.
+    `lows` and `highs` start as NaN, with a column for each action or one for all.
     """
     objectives = weights.shape[2]
     for number in range(len(rows)):
@@ -229,7 +229,7 @@ def keep_best(
         for objective in range(objectives):
             low += weights[0, score, objective] * in_round[number, objective]
             high += weights[1, score, objective] * in_round[number, objectives + objective]
-        column, value = actions[number] if best.shape[1] > 1 else 0, low + empty_stock * (high - low)
-        if not value <= best[row, column]:  # which starts as NaN
-            best[row, column] = value
+        column = actions[number] if lows.shape[1] > 1 else 0
+        lows[row, column] = lows[row, column] if low <= lows[row, column] else low
+        highs[row, column] = highs[row, column] if high <= highs[row, column] else high
         gaps[row], row_scores[row] = max(gaps[row], high - low), score

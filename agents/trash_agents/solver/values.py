@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trash_agents.solver.cache import cached_values
-from trash_agents.solver.deals import WORST_AND_BEST, Deals, solve_deals
+from trash_agents.solver.deals import Deals, solve_deals
 from trash_agents.solver.estimates import EXACT_WITHIN, estimate, steady_actions
 from trash_agents.solver.footprint import require_room_for_perfect
 from trash_agents.solver.observations import AfterstateFinder, Afterstates, keep_best
@@ -53,8 +53,9 @@ class ExactValues(SolvedValues):
 
     def values(self, observations: Int8s) -> Doubles:
         seen = self._checked(observations)
-        values, gaps, _ = self._best(seen, every_action=False)
-        if len(rows := np.flatnonzero(gaps > EXACT_WITHIN)):
+        bounds = self._bounds(seen, every_action=False)
+        values = bounds.middle()
+        if len(rows := np.flatnonzero(bounds.gaps > EXACT_WITHIN)):
             after = self._estimated(seen[rows])
             actions = steady_actions(after) if self.play == "steady" else best_actions(after)
             values[rows, 0] = after[np.arange(len(rows)), actions]
@@ -62,13 +63,14 @@ class ExactValues(SolvedValues):
 
     def action_values(self, observations: Int8s) -> Doubles:
         seen = self._checked(observations)
-        values, gaps, _ = self._best(seen, every_action=True)
-        if len(rows := np.flatnonzero(gaps > EXACT_WITHIN)):
+        bounds = self._bounds(seen, every_action=True)
+        values = bounds.middle()
+        if len(rows := np.flatnonzero(bounds.gaps > EXACT_WITHIN)):
             values[rows] = self._estimated(seen[rows])
         return values
 
     def is_exact(self, observations: Int8s) -> Bools:
-        return self._best(self._checked(observations), every_action=True).gaps <= EXACT_WITHIN
+        return self._bounds(self._checked(observations), every_action=True).gaps <= EXACT_WITHIN
 
     def control_variate(self) -> ValueFunction:
         return _Midpoints(self)
@@ -85,28 +87,20 @@ class ExactValues(SolvedValues):
 
     def _estimated(self, seen: Int8s) -> Doubles:
         """Rows by actions. Before a card, the value stands in the column of the draw."""
-        low, high = (self._best(seen, True, empty_stock) for empty_stock in WORST_AND_BEST)
+        low, high, _, scores = self._bounds(seen, every_action=True)
         if self.play == "perfect":
-            return np.clip(ExactValues(self.rules).action_values(seen), low.values, high.values)
-        return estimate(seen, low.values, high.values, self._stakes[low.scores], self.rules, PLAYS["steady"])
+            return np.clip(ExactValues(self.rules).action_values(seen), low, high)
+        return estimate(seen, low, high, self._stakes[scores], self.rules, PLAYS["steady"])
 
-    def _best(self, seen: Int8s, every_action: bool, empty_stock: float = 0.5) -> "_Best":
-        shape = (len(seen), N_ACTIONS if every_action else 1)
-        best = _Best(np.full(shape, np.nan), np.zeros(len(seen)), np.empty(len(seen), np.int64))
+    def _bounds(self, seen: Int8s, every_action: bool) -> "_Bounds":
+        low, high = np.full((2, len(seen), N_ACTIONS if every_action else 1), np.nan)
+        bounds = _Bounds(low, high, np.zeros(len(seen)), np.empty(len(seen), np.int64))
         for start in range(0, len(seen), _ROWS_AT_A_TIME):
             part = slice(start, start + _ROWS_AT_A_TIME)
             after = self._finder.find(seen[part], every_action=every_action, may_leave=self.play == "perfect")
-            solved = self._round_values(after), self._base, self._weights, empty_stock
-            keep_best(
-                after.rows,
-                after.actions,
-                after.scores,
-                *solved,
-                best.values[part],
-                best.gaps[part],
-                best.scores[part],
-            )
-        return best
+            solved = self._round_values(after), self._base, self._weights
+            keep_best(*after[:3], *solved, *(each[part] for each in bounds))
+        return bounds
 
     def _round_values(self, after: Afterstates) -> Doubles:
         if len(self._rounds) == 1:
@@ -119,12 +113,17 @@ class ExactValues(SolvedValues):
         return values
 
 
-class _Best(NamedTuple):
-    values: Doubles
-    """After the best afterstate of each action, or of all in one column."""
+class _Bounds(NamedTuple):
+    """If a draw from an empty stock loses, and if it wins: after each action, or the best in one column."""
+
+    low: Doubles
+    high: Doubles
     gaps: Doubles
     """The widest between the bounds of a row's afterstates."""
     scores: Ints
+
+    def middle(self) -> Doubles:
+        return (self.low + self.high) / 2
 
 
 class _Midpoints(NamedTuple):
@@ -134,7 +133,7 @@ class _Midpoints(NamedTuple):
     description: str = "the middle of the solver's bounds"
 
     def values(self, observations: Int8s) -> Doubles:
-        return self.solved._by_seat(self.solved._best(observations, every_action=False).values)
+        return self.solved._by_seat(self.solved._bounds(observations, every_action=False).middle())
 
 
 class SolverPolicy(BasePolicy):

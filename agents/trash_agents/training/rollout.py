@@ -129,19 +129,19 @@ class SelfPlay:
         self, outcomes: Outcomes, observations: Int8s, learners: Ints, ahead: Children, mover: Ints
     ) -> tuple[Floats, Floats]:
         """The outcomes of each game, and games by children of it, all counted from that game's mover."""
-        game_of = np.empty(len(ahead.seats), np.int64)
+        game_of = np.empty(len(ahead.nodes.seats), np.int64)
         possible = ahead.rows != NO_CHILD
         game_of[ahead.rows[possible]] = np.nonzero(possible)[0]
-        seats = ahead.seats.astype(np.int64)
+        seats = ahead.nodes.seats.astype(np.int64)
         both = outcomes(
-            np.concatenate([observations, ahead.observations]),
+            np.concatenate([observations, ahead.nodes.observations]),
             np.concatenate([learners, self._learners(game_of, seats)]),
         )
         now, after = both[: len(observations)], both[len(observations) :]
-        ended = np.flatnonzero(ahead.observations[:, AT_PHASE] == ROUND_OVER)
-        after[ended] = self._outcome(ahead.observations[ended])
+        ended = np.flatnonzero(ahead.nodes.observations[:, AT_PHASE] == ROUND_OVER)
+        after[ended] = self._outcome(ahead.nodes.observations[ended])
         if self.rules.players == 1:
-            after[:, 0, 0] -= (ahead.turns - turns_played(self.states)[game_of]) / ROUND_TURNS
+            after[:, 0, 0] -= (ahead.nodes.turns - turns_played(self.states)[game_of]) / ROUND_TURNS
         return now, rotate_seats(after, mover[game_of] - seats)[ahead.rows]
 
     def _outcome(self, observations: Int8s) -> Floats:
