@@ -1,6 +1,5 @@
-"""The figures of docs/javascript.md: the exported module's size and speed, and how it agrees with Python."""
+"""The exported JavaScript file: its size and speed, and how it agrees with Python under random rules."""
 
-import random
 import sys
 import tempfile
 from pathlib import Path
@@ -10,87 +9,81 @@ import numpy as np
 
 import trash_agents
 from trash_agents.exporters.checks import sample_positions
-from trash_env import Game, Rules, make_rules
-from trash_env.indexes import AT_PHASE, AT_RESTOCK, AT_SEATS, FLIP
-from trash_env.rules import MAX_PLAYERS, PRESETS
+from trash_agents.solver import is_solved
+from trash_env import Rules, make_rules, sample_rules
+from trash_env.indexes import AT_RESTOCK, AT_SEATS
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from browsing import chromium
 from javascript import in_node, in_page
-from tables import random_table
 
-POSITIONS, HOUSE_RULES, CLEAR = 300, 2, 1e-3
-COUNTS = ("choices", "clear", "flips", "reshuffled", "differ")
-TIMED = """({ advise }, positions) => {
-  positions.slice(0, 20).forEach((position) => advise(position));
-  const started = performance.now();
-  const answers = positions.map((position) => advise(position));
-  return [(performance.now() - started) / positions.length, answers];
-}"""
+SEED, SETS_A_SIZE, POSITIONS, CLEAR = 2026, 5, 300, 1e-3
+ASK = """({ advise }, positions) => positions.map((position) => advise(position, { level: "hard" }))"""
+TIMED = """({ advise }, groups) => groups.map((positions) => {
+  const times = positions.map((position) => {
+    const started = performance.now();
+    advise(position);
+    return performance.now() - started;
+  });
+  return [times[0], times.slice(1).reduce((total, each) => total + each) / (times.length - 1)];
+})"""
 
 
-def compare(rules: Rules, path: Path, page: Any) -> dict[str, Any]:
-    """On real choices: positions with several legal actions."""
-    trash_agents.export("hard", path, rules)
-    choices = [each for each in sample_positions(rules, 2 * POSITIONS, 0) if each[2].sum() > 1][:POSITIONS]
-    positions, seen, masks = zip(*choices, strict=True)
+def speed(path: Path, page: Any) -> None:
+    """In a fresh process or page for each number of players, so that the first call of all is in it."""
+    print("| players | runtime | ms for the first call under new rules | ms a move |")
+    for players in (2, 4, 6):
+        tables = [make_rules(preset, players=players) for preset in ("classic", "family", "locked")]
+        groups = [[each[0] for each in sample_positions(rules, POSITIONS, SEED)] for rules in tables]
+        for name, found in (
+            ("Node", in_node(path, TIMED, groups)),
+            ("Chromium", in_page(page, path, TIMED, groups)),
+        ):
+            first, move = np.array(found).T
+            print(f"| {players} | {name} | {first.min():.0f} to {first.max():.0f} | {move.mean():.2f} |")
+
+
+def compare(rules: Rules, path: Path, page: Any) -> tuple[int, int, Any, Any]:
+    """The clear choices, how many of them differ, and the meter's errors from Python's and the exact one."""
+    positions, seen, masks = zip(*sample_positions(rules, POSITIONS, SEED), strict=True)
     seen, masks = np.array(seen), np.array(masks)
     logits = np.where(masks, trash_agents.load("hard", rules).logits(seen, masks), -np.inf)
-    clear = np.diff(np.sort(logits)[:, -2:])[:, 0] > CLEAR
-    found: dict[str, Any] = {
-        "kB": path.stat().st_size / 1000,
-        "choices": len(seen),
-        "clear": clear.sum(),
-        "flips": (seen[:, AT_PHASE] == FLIP).sum(),
-        "reshuffled": seen[:, AT_RESTOCK:AT_SEATS].any(axis=1).sum(),
-    }
-    found["ms"], in_a_process = in_node(path, TIMED, positions)
-    runs = in_a_process, in_page(page, path, TIMED, positions)[1]
-    actions = np.array([[each["action"] for each in run] for run in runs])
-    chances = np.array([[each["winning_chance"] for each in run] for run in runs], float)
-    found["differ"] = (actions != logits.argmax(axis=1))[:, clear].sum()
+    lead = np.diff(np.sort(logits)[:, -2:])[:, 0]
+    clear = (lead > CLEAR) & np.isfinite(lead)
+    runs = in_node(path, ASK, positions), in_page(page, path, ASK, positions)
+    differ = (np.array([[each["action"] for each in run] for run in runs]) != logits.argmax(axis=1))[
+        :, clear
+    ].sum()
+    chances, errors = np.array([each["winning_chance"] for each in runs[0]], float), [np.empty(0)] * 2
     if rules.players > 1:
-        network = trash_agents.oracle(rules, policy="hard").values(seen)[:, 0]
-        found["off"] = 100 * np.abs(chances - network)
-    if rules in map(make_rules, PRESETS):
-        print(f"{rules}: {error_in_play(rules, path)} points from the exact values", file=sys.stderr)
-    return found
+        errors[0] = 100 * abs(chances - trash_agents.oracle(rules, policy="hard").values(seen)[:, 0])
+    if rules.players == 2 and is_solved(rules):
+        exact = trash_agents.oracle(rules).is_exact(seen) & ~seen[:, AT_RESTOCK:AT_SEATS].any(axis=1)
+        errors[1] = 100 * abs(chances[exact] - trash_agents.oracle(rules).values(seen[exact])[:, 0])
+    return int(clear.sum()), int(differ), *errors
 
 
-def error_in_play(rules: Rules, path: Path) -> str:
-    """Over the choices of matches between `medium` players."""
-    bot, positions, seen = trash_agents.load("medium", rules, seed=0), [], []
-    for seed in range(20):
-        game = Game(rules, seed)
-        while not game.over:
-            moves = game.legal_moves()
-            if len(moves) > 1:
-                positions.append(game.position())
-                seen.append(game.observe()["observation"])
-                moves = [bot.act(seen[-1], game.observe()["action_mask"])]
-            game.step(int(moves[0]))
-    chances = [each["winning_chance"] for each in in_node(path, TIMED, positions)[1]]
-    errors = 100 * np.abs(chances - trash_agents.oracle(rules).values(seen)[:, 0])
-    return f"on {len(errors)} choices, a mean of {errors.mean():.3f} and at most {errors.max():.2f}"
-
-
-def main() -> None:
-    generator = random.Random(0)
-    print(f"| players | kB | ms | {' | '.join(COUNTS)} | mean points off | most |")
-    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
-        page = browser.new_page()
-        for players in range(1, MAX_PLAYERS + 1):
-            tables = [make_rules(preset, players=players) for preset in PRESETS]
-            while len(tables) < len(PRESETS) + HOUSE_RULES:
-                rules = make_rules(random_table(generator) | {"players": players, "decks": 2})
-                # One slot may leave nothing to choose.
-                tables += [rules] * (rules.layout > 1)
-            found = [compare(rules, Path(folder, "hard.mjs"), page) for rules in tables]
-            size, time = (max(each[key] for each in found) for key in ("kB", "ms"))
-            counts = " | ".join(str(sum(each[key] for each in found)) for key in COUNTS)
-            off = np.hstack([each.get("off", np.zeros((2, 1))) for each in found])
-            print(f"| {players} | {size:.0f} | {time:.2f} | {counts} | {off.mean():.3f} | {off.max():.3f} |")
+def agreement(path: Path, page: Any) -> None:
+    print("| players | clear choices | unlike Python's | points from Python's meter | from the exact one |")
+    for players in range(1, 7):
+        tables = sample_rules(
+            SETS_A_SIZE * (3 if players == 2 else 1),
+            SEED,
+            players=players,
+            **{"decks": 1} if players == 2 else {},
+        )
+        clear, differ, *errors = zip(*(compare(rules, path, page) for rules in tables), strict=True)
+        cells = [
+            f"{each.mean():.2f}, at most {each.max():.1f}" if len(each) else ""
+            for each in map(np.hstack, errors)
+        ]
+        print(f"| {players} | {sum(clear)} | {sum(differ)} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
+        module = trash_agents.export("hard", Path(folder, "hard.mjs"))[0]
+        print(f"{module.stat().st_size:,} bytes")
+        for part in (speed, agreement):
+            if part.__name__ in (sys.argv[1:] or [part.__name__]):
+                part(module, browser.new_page())

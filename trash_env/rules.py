@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
@@ -147,6 +147,10 @@ class Rules(Settings):
         """Whether a round can have several finishers."""
         return self.players > 1 and (self.last_turn or self.reveal != "none")
 
+    def packs_for(self, players: int) -> int:
+        """The packs that these rules would have with that many players."""
+        return _usual_packs(self._packs_follow, players) if self._packs_follow else self.decks
+
     def differences(self, other: "Rules") -> dict[str, Any]:
         """The options in which these rules differ from `other`, with their values here."""
         ours, theirs = self.model_dump(mode="json"), other.model_dump(mode="json")
@@ -163,6 +167,10 @@ class Rules(Settings):
         return f"{name} ({', '.join(assignments(changes))})" if changes else name
 
 
+CHOICES = {
+    name: get_args(Rules.model_fields[name].annotation) for name in ("opening", "reveal", "next_first")
+}
+"""The values of each option that is a word."""
 RulesLike = Rules | PathLike | Mapping[str, Any]
 _FILE_KEYS = ("preset", "version", *Rules.model_fields)
 
@@ -219,7 +227,10 @@ def _from_options(given: Mapping[str, Any], options: dict[str, Any]) -> Rules:
     RULES_FILE.check(chosen.pop("version", RULES_FILE.version))
     preset = choose(chosen.pop("preset", "classic"), PRESETS, "preset")
     players = count_between(chosen.get("players", 2), 1, MAX_PLAYERS, "players")
-    decks = min((players + 1) // 2, 2 if preset == "family" else MAX_DECKS)
-    rules = Rules.parse({"decks": decks} | PRESETS[preset] | chosen)
+    rules = Rules.parse({"decks": _usual_packs(preset, players)} | PRESETS[preset] | chosen)
     rules._packs_follow = None if "decks" in chosen else preset
     return rules
+
+
+def _usual_packs(preset: str, players: int) -> int:
+    return min((players + 1) // 2, 2 if preset == "family" else MAX_DECKS)

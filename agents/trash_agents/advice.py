@@ -1,16 +1,19 @@
 """A move, its reason and a winning chance: for a table that is described as plain data, and as a hint."""
 
+import reprlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from trash_agents.network.shipped import hard_file
 from trash_agents.players.loading import Player, load, resolve
 from trash_agents.solver import ESTIMATES
 from trash_agents.values import oracle
-from trash_env.cards import JACK, N_RANKS, RANKS
-from trash_env.core.actions import bits_of, checked_actions, refuse_illegal
+from trash_env.cards import JACK, RANKS
+from trash_env.core.actions import bits_of, checked_action, checked_actions, refuse_illegal
 from trash_env.core.values import TIE, SolvedValues, ValueFunction, action_values_of, best_actions
 from trash_env.errors import InputError
 from trash_env.game import Game, states_of
@@ -26,17 +29,18 @@ from trash_env.indexes import (
     AT_UNSEEN,
     DRAW,
     EMPTY,
-    FACE_DOWN,
     FINISHED,
     FIRST_SLOT,
     FLIP,
     HOLDS_WILD,
+    N_ACTIONS,
     OPEN,
     SEAT_WIDTH,
     SIZE,
     STANDING,
     TAKE,
 )
+from trash_env.policy import Policy
 from trash_env.position import PositionLike, position_text, read_position
 from trash_env.rules import Rules, RulesLike
 from trash_env.support.arrays import Doubles, Int8s
@@ -62,8 +66,12 @@ class Advice:
     action: int
     move: str
     """The action in words."""
+    ranking: list[int]
+    """Every legal action, the policy's first choice first."""
     winning_chance: float | None
     """Of the player to move, for the whole game. None for a lone player."""
+    winning_chances: list[float] | None
+    """The same for every seat, from seat 0."""
     turns_left: float | None
     """How many turns a lone player can expect to need. None with several players."""
     judged_by: str
@@ -83,32 +91,49 @@ def advise(
     policy: Player = "hard",
     *,
     rules: RulesLike | None = None,
+    legal: Iterable[int] | None = None,
     source: str = "the position",
 ) -> Advice:
     """What `policy` plays in a position, why, and the winning chance.
+
+    `hard` gives a hint: it takes a usable discard unless leaving that gains enough to show.
 
     Args:
         position: Plain data or a JSON file.
         policy: A player's name, a policy file, a run folder or an object with `act`.
         rules: What to go by if the position names none. By default the policy's rules, and else classic.
+        legal: The actions that your own game allows. It chooses the best of those.
         source: What errors call plain data.
     """
     player = resolve(policy)
     typed, seen = read_position(position, source, rules=rules or player.rules, estimate=True)
-    observations, masks = seen["observation"][None], seen["action_mask"][None]
-    actions = checked_actions(load(player, typed.rules).act(observations.copy(), masks.copy()), 1)
-    refuse_illegal(actions, bits_of(masks), "the player to move")
-    action = int(actions[0])
-    values, observation = oracle(typed.rules), observations[0]
-    value, alone = float(values.values(observation)[0]), typed.rules.players == 1
-    estimated = values.exact and not values.is_exact(observation)
-    _, move, why = _explained(typed.rules, seen, action, values.action_values(observation), estimated)
+    observation, ours = seen["observation"], np.flatnonzero(seen["action_mask"]).tolist()
+    allowed = ours if legal is None else _checked_legal(legal)
+    known = [action for action in allowed if action in ours]
+    mask = np.isin(np.arange(N_ACTIONS), known).astype(np.int8)
+    values = oracle(typed.rules)
+    action_values, ranking = (
+        values.action_values(observation),
+        _ranking(load(player, typed.rules), observation, mask),
+    )
+    if (
+        player.source is hard_file()
+        and ranking == [DRAW, TAKE]
+        and not _leaving_shows(typed.rules, action_values)
+    ):
+        ranking.reverse()
+    ranking += [action for action in allowed if action not in ours]
+    chances, alone = values.values(observation), typed.rules.players == 1
+    value, estimated = float(chances[0]), values.exact and not values.is_exact(observation)
+    _, move, why = _explained(typed.rules, observation, mask, ranking[0], action_values, estimated)
     return Advice(
         observation,
-        masks[0],
-        action,
+        seen["action_mask"],
+        ranking[0],
         move,
+        ranking,
         winning_chance=None if alone else value,
+        winning_chances=None if alone else np.roll(chances, typed.to_move).tolist(),
         turns_left=-value if alone else None,
         judged_by=f"{ESTIMATES}, because the stock may run out" if estimated else values.description,
         reason=f"{why} {APPROXIMATE}" if typed.unknown_discards else why,
@@ -116,6 +141,33 @@ def advise(
         table=position_text(typed),
         rules=typed.rules,
     )
+
+
+def _checked_legal(legal: Iterable[int]) -> list[int]:
+    if (
+        isinstance(legal, str)
+        or not np.iterable(legal)
+        or not (actions := sorted(map(checked_action, legal)))
+    ):
+        raise InputError(f"legal: expected a list with at least one action, not {reprlib.repr(legal)}.")
+    if len(set(actions)) < len(actions):
+        raise InputError("legal: it lists an action twice. Give their numbers, not a mask.")
+    return actions
+
+
+def _ranking(policy: Policy, observation: Int8s, mask: Int8s) -> list[int]:
+    """Its choice, then its choice among the rest, and so on."""
+    ranking, left = [], mask[None].copy()
+    while left.sum() > 1:
+        actions = checked_actions(policy.act(observation[None].copy(), left.copy()), 1)
+        refuse_illegal(actions, bits_of(left), "the player to move")
+        ranking.append(int(actions[0]))
+        left[0, ranking[-1]] = 0
+    return [*ranking, *np.flatnonzero(left).tolist()]
+
+
+def _leaving_shows(rules: Rules, values: Doubles) -> bool:
+    return values[DRAW] > values[TAKE] and _differ(rules, values[DRAW], values[TAKE])
 
 
 class Hint(NamedTuple):
@@ -131,12 +183,15 @@ def hint(game: Game, values: ValueFunction) -> Hint:
         raise InputError("There is nothing to choose now.")
     seen, action_values = game.observe(), action_values_of(states_of(game), values, game.rules.players)
     estimated = isinstance(values, SolvedValues) and not values.is_exact(seen["observation"][None])[0]
-    found = _explained(game.rules, seen, int(best_actions(action_values)[0]), action_values[0], estimated)
+    action, mask = int(best_actions(action_values)[0]), seen["action_mask"]
+    action = TAKE if mask[TAKE] and not _leaving_shows(game.rules, action_values[0]) else action
+    found = _explained(game.rules, seen["observation"], mask, action, action_values[0], estimated)
     return found._replace(advice=found.advice.capitalize())
 
 
-def _explained(rules: Rules, seen: dict[str, Int8s], action: int, values: Doubles, estimated: bool) -> Hint:
-    observation, mask = seen["observation"], seen["action_mask"]
+def _explained(
+    rules: Rules, observation: Int8s, mask: Int8s, action: int, values: Doubles, estimated: bool
+) -> Hint:
     piles = {DRAW: "draw", TAKE: "take"}
     kind = piles.get(action, "wild" if observation[AT_HAND] else "flip")
     why = reason(rules, observation, mask, action, values)
@@ -156,7 +211,11 @@ SENTENCES = {
     "take_wild": "The {card} is wild, so it is sure to fill a slot.",
     "take_swap": "The {card} frees a wild, which fills another slot.",
     "take_number": "The {card} is sure to fill its slot.",
-    "leave": "You could use the {card}, and a drawn card fits with a chance of {useful} in {pool}.",
+    "leave_for_wild": "Leave the {card}: a wild is worth more, and you draw one {wilds} times in {pool}.",
+    "leave_for_reshuffle": "Leave the {card}: the stock is low, and drawing brings the reshuffle nearer.",
+    "leave": "Leave the {card}: a drawn card may fill a slot that is harder to fill.",
+    "overlooks": "It overlooks the {card} on the discard pile.",
+    "no_other": "Your game allows no better move.",
     "only_slot": "It is your only open slot.",
     "flip": "Nobody knows which card is in any of your slots.",
     "empty_slot": "That slot is empty, so you get a card from the stock.",
@@ -170,7 +229,7 @@ SENTENCES = {
     "worse": "But it gives you {mine} to win, and {other} gives {theirs}.",
     "faster": "It saves {turns} turns on average, against {other}.",
     "slower": "But it costs {turns} turns on average, against {other}.",
-    "also": "About as good: {others}.",
+    "also": "About as good as {action}: {others}.",
     # Parts of those.
     "draw": "drawing",
     "take": "taking the discard",
@@ -180,6 +239,8 @@ SENTENCES = {
 }
 LEAST_CHANCE, LEAST_TURNS = 0.0005, 0.005
 """Differences too small to show in a figure."""
+FEW_CARDS = 8
+"""In a stock that is low."""
 
 
 def reason(
@@ -192,6 +253,8 @@ def reason(
     """
     seen: list[int] = np.asarray(observation).tolist()
     legal: list[int] = np.flatnonzero(mask).tolist()
+    if action not in legal:
+        return SENTENCES["no_other"]
     if len(legal) > 1 and _is_decided(rules, seen):
         return SENTENCES["decided"]
     if action == TAKE and seen[AT_SEATS + OPEN] == 1 and _finishing_wins(rules, seen):
@@ -199,7 +262,10 @@ def reason(
     cards = (_about_piles if action < FIRST_SLOT else _about_slots)(rules, seen, legal, action)
     if values is None or len(legal) == 1:
         return cards
-    return f"{cards} {_comparison(rules, legal, action, np.asarray(values).tolist())}"
+    after = np.asarray(values)
+    if action == DRAW and after[TAKE] > after[DRAW] and _differ(rules, after[DRAW], after[TAKE]):
+        cards = SENTENCES["overlooks"].format(card=CARD_WORDS[seen[AT_TOP] - 1])
+    return f"{cards} {_comparison(rules, legal, action, after.tolist())}"
 
 
 def percent(chance: float) -> str:
@@ -228,9 +294,7 @@ def _about_piles(rules: Rules, seen: list[int], legal: list[int], action: int) -
     if TAKE not in legal:
         key = "no_discard" if top < 0 else "unusable"
     elif action != TAKE:
-        pool = _drawable(rules, seen)
-        useful = sum(count for rank, count in enumerate(pool) if _is_usable(rules, seen, rank))
-        return SENTENCES["leave"].format(card=CARD_WORDS[top], useful=useful, pool=sum(pool))
+        return _why_leave(rules, seen, top)
     elif top < JACK and seen[AT_SEATS + top] >= HOLDS_WILD:
         key = "take_swap"
     elif seen[AT_SEATS + OPEN] == 1:
@@ -240,20 +304,16 @@ def _about_piles(rules: Rules, seen: list[int], legal: list[int], action: int) -
     return SENTENCES[key].format(card=CARD_WORDS[top])
 
 
-def _drawable(rules: Rules, seen: list[int]) -> list[int]:
-    """The cards that a draw is equally likely to give, counted by rank."""
-    unseen, pile, restock = (seen[at : at + N_RANKS] for at in (AT_UNSEEN, AT_PILE, AT_RESTOCK))
-    if seen[AT_STOCK_TENS] or seen[AT_STOCK_UNITS]:
-        return restock if any(restock) else unseen
-    pile[seen[AT_TOP] - 1] -= rules.keep_top
-    return pile
-
-
-def _is_usable(rules: Rules, seen: list[int], rank: int) -> bool:
-    if rank < JACK:
-        slot = seen[AT_SEATS + rank]
-        return slot in (FACE_DOWN, EMPTY) or (slot >= HOLDS_WILD and not rules.locked_wilds)
-    return rank in rules.wild_ranks and not (rules.ace_finish and seen[AT_SEATS + SIZE] == 1)
+def _why_leave(rules: Rules, seen: list[int], top: int) -> str:
+    restock = seen[AT_RESTOCK:AT_SEATS]
+    pool = restock if any(restock) else seen[AT_UNSEEN:AT_PILE]
+    takes_wilds = not (rules.ace_finish and seen[AT_SEATS + SIZE] == 1)
+    wilds = takes_wilds * sum(pool[rank] for rank in rules.wild_ranks)
+    if 10 * seen[AT_STOCK_TENS] + seen[AT_STOCK_UNITS] <= FEW_CARDS:
+        key = "leave_for_reshuffle"
+    else:
+        key = "leave_for_wild" if wilds and top < JACK else "leave"
+    return SENTENCES[key].format(card=CARD_WORDS[top], wilds=wilds, pool=sum(pool))
 
 
 def _about_slots(rules: Rules, seen: list[int], legal: list[int], action: int) -> str:
@@ -261,7 +321,7 @@ def _about_slots(rules: Rules, seen: list[int], legal: list[int], action: int) -
     hidden = [seen[AT_UNSEEN + each - FIRST_SLOT] for each in legal]
     unseen = seen[AT_UNSEEN + rank]
     if len(legal) == 1:
-        key = "only_slot"
+        key = "only_slot" if seen[AT_SEATS + OPEN] == 1 else "no_other"
     elif seen[AT_PHASE] == FLIP:
         key = "flip"
     elif rules.locked_wilds:
@@ -275,10 +335,7 @@ def _comparison(rules: Rules, legal: list[int], action: int, values: list[float]
     alone = rules.players == 1
 
     def differs(other: int) -> bool:
-        gap = abs(values[other] - values[action])
-        if alone:
-            return gap >= LEAST_TURNS
-        return gap >= LEAST_CHANCE and percent(values[other]) != percent(values[action])
+        return _differ(rules, values[other], values[action])
 
     best, worst = max(legal, key=values.__getitem__), min(legal, key=values.__getitem__)
     if not differs(best) and not differs(worst):
@@ -292,7 +349,15 @@ def _comparison(rules: Rules, legal: list[int], action: int, values: list[float]
         other=_name(other),
     )
     peers = ", ".join(_name(each) for each in legal if each != action and not differs(each))
-    return f"{sentence} {SENTENCES['also'].format(others=peers)}" if peers and other == worst else sentence
+    also = SENTENCES["also"].format(action=_name(action), others=peers)
+    return f"{sentence} {also}" if peers and other == worst else sentence
+
+
+def _differ(rules: Rules, one: float, other: float) -> bool:
+    """Whether two values are far enough apart for their figures to show it."""
+    if rules.players == 1:
+        return abs(one - other) >= LEAST_TURNS
+    return abs(one - other) >= LEAST_CHANCE and percent(one) != percent(other)
 
 
 def _name(action: int) -> str:

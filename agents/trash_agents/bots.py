@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trash_env.core.actions import checked_actions
-from trash_env.core.observation import can_use_slot
+from trash_env.core.observation import can_use_slot, checked_decisions
 from trash_env.core.seeds import below, checked_seed, derive
 from trash_env.errors import InputError
 from trash_env.indexes import (
@@ -19,6 +19,7 @@ from trash_env.indexes import (
     FINISHED,
     FIRST_SLOT,
     N_ACTIONS,
+    OPEN,
     SEAT_WIDTH,
     STANDING,
     TAKE,
@@ -26,7 +27,7 @@ from trash_env.indexes import (
 )
 from trash_env.policy import BasePolicy, Policy, is_built_in
 from trash_env.rules import MAX_SLOTS, Rules
-from trash_env.support.arrays import Int8s, Ints, Seeds
+from trash_env.support.arrays import Bools, Int8s, Ints, Seeds
 from trash_env.support.intrinsics import nonzero_bits
 from trash_env.support.jit import inlined, kernel
 
@@ -103,7 +104,10 @@ def _scarcest(observations: Int8s, row: int, legal: int, locked_wilds: bool) -> 
 
 
 def overlooking(player: Policy, rules: Rules, chance: float, seed: int | None = None) -> Policy:
-    """The player, but each time that it would take the discard, it draws instead with this chance."""
+    """The player, but each time that it would take the discard, it draws instead with this chance.
+
+    It never overlooks a card that finishes its layout, which would look broken and not weak.
+    """
     if isinstance(chance, bool) or not isinstance(chance, numbers.Real) or not 0 <= float(chance) <= 1:
         raise InputError(f"overlooks is a chance from 0 to 1, not {reprlib.repr(chance)}.")
     if not chance:
@@ -121,7 +125,7 @@ class _OverlookingBuiltIn(BasePolicy):
     def act_with_noise(self, observations: Int8s, masks: Int8s, noise: Seeds) -> Ints:
         # The player gets bits of its own, so that its choice and the overlooking are independent.
         actions = self._player.act_with_noise(observations, masks, _other_bits(noise))
-        return _overlook(actions, masks, noise, self._chance)
+        return _overlook(actions, _may_overlook(observations, masks), noise, self._chance)
 
 
 class _Overlooking:
@@ -134,18 +138,22 @@ class _Overlooking:
         self._bits = np.random.PCG64(checked_seed(seed)).jumped()
 
     def act(self, observations: Int8s, masks: Int8s) -> Ints:
-        legal = np.array(masks, ndmin=2)  # a copy: the player may overwrite what it is given
+        # First, because the player may overwrite what it is given.
+        may = _may_overlook(*checked_decisions(observations, masks, self.rules.players))
         answer = self._player.act(observations, masks)
         single = np.ndim(observations) == 1
-        actions = checked_actions(np.ravel(answer) if single else answer, len(legal))
-        actions = _overlook(actions, legal, self._bits.random_raw(len(legal)), self._chance)
+        actions = checked_actions(np.ravel(answer) if single else answer, len(may))
+        actions = _overlook(actions, may, self._bits.random_raw(len(may)), self._chance)
         return actions[0] if single else actions
 
 
-def _overlook(actions: Ints, masks: Int8s, noise: Seeds, chance: float) -> Ints:
-    # An illegal answer is passed on, to be refused.
-    takes = (actions == TAKE) & (masks[:, TAKE] != 0) & (masks[:, DRAW] != 0)
-    return np.where(takes & ((noise >> np.uint64(11)) < chance * 2**53), DRAW, actions)
+def _may_overlook(observations: Int8s, masks: Int8s) -> Bools:
+    may: Bools = (masks[:, TAKE] != 0) & (masks[:, DRAW] != 0) & (observations[:, AT_SEATS + OPEN] > 1)
+    return may
+
+
+def _overlook(actions: Ints, may: Bools, noise: Seeds, chance: float) -> Ints:
+    return np.where(may & (actions == TAKE) & ((noise >> np.uint64(11)) < chance * 2**53), DRAW, actions)
 
 
 @kernel

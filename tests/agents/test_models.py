@@ -20,7 +20,7 @@ from torch import nn
 
 import trash_agents
 from trash_agents.network.graph import Graph
-from trash_agents.network.graph_features import graph_inputs
+from trash_agents.network.graph_features import GraphRules, graph_inputs, rule_vector
 from trash_agents.sb3 import RankPolicy, VecEnv
 from trash_env import InputError, make_rules, rank_features
 from trash_env.encoding import RankEncoding
@@ -64,8 +64,12 @@ def agreement(player, model, rules, prepare=lambda seen: seen):
 @pytest.mark.parametrize("rules", [LOCKED, HOUSE, make_rules("school", players=1)], ids=str)
 def test_the_graph_of_the_encoding_is_the_encoding(rules):
     graph, (observations, _) = Graph(), decisions(rules, 16, 60)
-    features = graph_inputs(graph.observations, RankEncoding.of(rules))
-    assert np.allclose(graph.run(observations)[features.name], rank_features(observations, rules), atol=1e-6)
+    features = graph_inputs(graph.observations, RankEncoding.of(rules), GraphRules.of(rule_vector(rules)))
+    assert np.allclose(
+        graph.run(observations, rule_vector(rules))[features.name],
+        rank_features(observations, rules),
+        atol=1e-6,
+    )
 
 
 @pytest.mark.parametrize(

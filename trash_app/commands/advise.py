@@ -20,6 +20,12 @@ def advise(
             "--rules", metavar="NAME|FILE", help="For a position that names none; by default the player's."
         ),
     ] = None,
+    legal: Annotated[
+        list[int] | None,
+        typer.Option(
+            "--legal", metavar="ACTION", help="An action that your own game allows; may be repeated."
+        ),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Give the move, its reason and the winning chance in a position.
@@ -36,6 +42,7 @@ def advise(
         read_json_stream(sys.stdin.buffer, source) if file == "-" else file,
         player,
         rules=rules,
+        legal=legal,
         source=source,
     )
     if as_json:

@@ -11,7 +11,7 @@ from trash_app.options import RulesOption, SetOption, rule_options, share_of
 def export(
     source: Annotated[str, typer.Argument(help="A run folder, a policy file, a MaskablePPO zip, or hard.")],
     out: Annotated[
-        str, typer.Option(metavar="FILE", help="A name that ends in .mjs, .safetensors or .onnx.")
+        str, typer.Option(metavar="FILE", help="A name that ends in .mjs, .js, .safetensors or .onnx.")
     ],
     rules: RulesOption = None,
     assignments: SetOption = None,
@@ -20,7 +20,7 @@ def export(
         typer.Option(
             "--levels",
             metavar="NAME=PERCENT,...",
-            help="For .mjs: weaker levels, each with the share of games that counter is to win against it.",
+            help="For JavaScript: more levels, each with the share of games that counter is to win.",
         ),
     ] = None,
     scaled_rewards_only: Annotated[
@@ -41,11 +41,17 @@ def export(
     )
     for path in written:
         print(plain(f"Wrote {path} ({path.stat().st_size / 1000:,.0f} kB)."))
-    others = ", unless other rules are named" * keeps_any_rules(found, written[0], rules, options)
+    others = ", unless other rules are named" * (
+        bool(found.table_sizes) and keeps_any_rules(written[0], rules, options)
+    )
     print(f"It plays {found.rules_to_play(rules, options)}{others}.")
     if written[0].suffix.lower() == ".mjs":
         print("Use it in a page or in Node:")
         print(f"  import {{ advise }} from {json.dumps(f'./{written[0].name}')};")
+        return
+    if written[0].suffix.lower() == ".js":
+        print("Load it with a script element, which defines TrashPlayer.advise, or in Node:")
+        print(f"  const {{ advise }} = require({json.dumps(f'./{written[0].name}')});")
         return
     print("Play against it in the browser, or in the terminal:")
     print(f"  {command_line('play', '--hard', written[0])}")

@@ -1,14 +1,14 @@
 """The state, one flat NumPy struct a game: its rules, its cards, and whose move it is."""
 
 import functools
-from typing import Any, Protocol, get_args
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trash_env.cards import N_RANKS
 from trash_env.indexes import LIFTED, OVER, SEAT_WIDTH
-from trash_env.rules import MAX_DECKS, MAX_PLAYERS, MAX_SLOTS, Rules
+from trash_env.rules import CHOICES, MAX_DECKS, MAX_PLAYERS, MAX_SLOTS, Rules
 from trash_env.support.arrays import Int8s
 from trash_env.support.jit import inlined_or_python
 from trash_env.support.settings import count_between
@@ -126,7 +126,7 @@ def _blank(rules: Rules, max_turns: int) -> States:
     for option in _COPIED_OPTIONS.split():
         blank[option] = getattr(rules, option)
     for option in ("reveal", "next_first"):
-        blank[option] = get_args(Rules.model_fields[option].annotation).index(getattr(rules, option))
+        blank[option] = CHOICES[option].index(getattr(rules, option))
     blank["flip_opening"] = rules.opening == "flip"
     blank["wilds"] = rules.wild_bits
     blank["n_cards"] = sum(rules.copies)

@@ -98,7 +98,7 @@ def _require_within(rules: Rules, wins: float, least: float, most: float) -> Non
     if not least - _EXACT_ENOUGH <= wins <= most + _EXACT_ENOUGH:
         raise InputError(
             f"A share of {wins:.1%} is out of reach. Under {rules}, counter wins from {least:.1%}, if the "
-            f"player overlooks no discard, to {most:.1%}, if it overlooks all."
+            f"player overlooks no discard, to {most:.1%}, if it overlooks all that do not finish it."
         )
 
 

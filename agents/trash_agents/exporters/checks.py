@@ -7,13 +7,24 @@ from typing import Any
 
 import numpy as np
 
+from trash_agents.network.graph_features import rule_vector
 from trash_agents.network.graph_values import is_tabled
-from trash_agents.network.players import NetworkPolicy
+from trash_agents.network.players import LookaheadPolicy, NetworkPolicy
 from trash_agents.network.policy_graph import PolicyGraph
 from trash_env.batch import Batch, batch_states
+from trash_env.cards import RANKS
 from trash_env.errors import InputError
-from trash_env.indexes import AT_PHASE, AT_RESTOCK, AT_SEATS, AT_WINNER
-from trash_env.position import position_of
+from trash_env.indexes import (
+    AT_PHASE,
+    AT_PILE,
+    AT_RESTOCK,
+    AT_SEATS,
+    AT_STOCK_TENS,
+    AT_STOCK_UNITS,
+    AT_UNSEEN,
+    AT_WINNER,
+)
+from trash_env.position import observe_position, position_of
 from trash_env.rules import RulesLike
 from trash_env.support.arrays import Int8s
 from trash_env.support.versions import VECTORS
@@ -29,7 +40,7 @@ class Check:
     """Real positions, and what the source makes of them."""
 
     def __init__(self, source: NetworkPolicy, policy: PolicyGraph) -> None:
-        self._rules, self._policy = source.rules, policy
+        self._source, self._rules, self._policy = source, source.rules, policy
         self._positions, seen, legal = zip(*sample_positions(self._rules, _CHECKED_POSITIONS, 0), strict=True)
         self.observations, self.masks = np.array(seen), np.array(legal)
         logits = source.logits(self.observations, self.masks)
@@ -41,7 +52,10 @@ class Check:
 
     def graph_outputs(self) -> dict[str, Any]:
         """What the graph itself gives, run with NumPy."""
-        runs = map(self._policy.graph.run, np.array_split(self.observations, 10))
+        runs = (
+            self._policy.graph.run(part, rule_vector(self._rules))
+            for part in np.array_split(self.observations, 10)
+        )
         parts = [[tensors[node.name] for node in self._policy.outputs.values()] for tensors in runs]
         outputs = dict(zip(self._policy.outputs, map(np.concatenate, zip(*parts, strict=True)), strict=True))
         return outputs | {"action": np.where(self.masks, outputs["logits"], -np.inf).argmax(axis=1)}
@@ -55,7 +69,12 @@ class Check:
         if not self.has_the_moves(outputs["action"]):
             raise InputError(f"{target} was not written: it does not play as its source does.")
         allowed = _TOLERANCE * (1 if self._rules.players > 1 else 10)
-        if self._policy.values and is_tabled(self._rules) and not self._errors(outputs).max() < allowed:
+        errors = np.zeros(1)
+        if isinstance(self._source, LookaheadPolicy) and "outcomes" in outputs:
+            errors = np.abs(outputs["outcomes"] - self._source.outcomes(self.observations))
+        elif self._policy.values and is_tabled(self._rules):
+            errors = self._errors(outputs)
+        if not errors.max() < allowed:
             raise InputError(f"{target} was not written: it does not judge positions as its source does.")
 
     def judged_by(self, outputs: Mapping[str, Any]) -> str:
@@ -72,7 +91,10 @@ class Check:
 
     def vectors_bytes(self, outputs: Mapping[str, Any]) -> bytes:
         # Real choices first: most decisions have one legal action.
-        rows = sorted(self._clear, key=lambda row: bool(np.isinf(self._runner_up[row])) and row % 8 != 0)
+        clear = np.array(sorted(self._clear, key=lambda row: bool(np.isinf(self._runner_up[row]))))
+        rows = list(
+            dict.fromkeys([*clear[_covering(np.hstack([self.observations, self.masks])[clear])], *clear])
+        )
         values = [name for name in self._policy.outputs if name != "logits"]
         vectors = [
             {
@@ -99,6 +121,16 @@ class Check:
         return np.abs(exported - self._policy.values.values(self.observations)[:, 0])
 
 
+def _covering(rows: Int8s) -> list[int]:
+    """A few rows in which each column has every value that it has in any, those that add most first."""
+    codes, chosen = rows + 128 * np.arange(rows.shape[1]), []
+    is_new = np.ones(128 * rows.shape[1], np.bool_)
+    while (gains := is_new[codes].sum(axis=1)).any():
+        chosen.append(int(gains.argmax()))
+        is_new[codes[chosen[-1]]] = False
+    return chosen
+
+
 def sample_positions(rules: RulesLike, count: int, seed: int) -> list[tuple[dict[str, Any], Int8s, Int8s]]:
     """Positions from random play, each with the observation and mask that the engine gave for it.
 
@@ -119,4 +151,25 @@ def sample_positions(rules: RulesLike, count: int, seed: int) -> list[tuple[dict
     _, kinds, sizes = np.unique(np.stack(traits, axis=1), axis=0, return_inverse=True, return_counts=True)
     chances = 1 / (len(sizes) * sizes[kinds.ravel()])
     chosen = generator.choice(len(states), count, replace=False, p=chances)
-    return [(position_of(states, batch.rules, row), observations[row], masks[row]) for row in chosen]
+    samples = [(position_of(states, batch.rules, row), observations[row], masks[row]) for row in chosen]
+    samples[::8] = [_late_in_the_stock(*sample, generator) for sample in samples[::8]]
+    return samples
+
+
+def _late_in_the_stock(
+    position: dict[str, Any], observation: Int8s, mask: Int8s, generator: np.random.Generator
+) -> tuple[dict[str, Any], Int8s, Int8s]:
+    """As if the stock had been discarded, and maybe reshuffled. Under many rules play seldom gets there."""
+    if position["reshuffled_stock"] or not position["discards"]:
+        return position, observation, mask
+    stock = 10 * int(observation[AT_STOCK_TENS]) + int(observation[AT_STOCK_UNITS])
+    drawn = generator.permutation(np.repeat(RANKS, observation[AT_UNSEEN:AT_PILE])).tolist()[:stock]
+    *buried, top = position["discards"]
+    if generator.random() < 0.25:
+        position = position | {"discards": [*drawn[generator.integers(4) :], *buried, top]}
+    else:
+        cards = generator.permutation(drawn + buried).tolist()
+        left = generator.integers(len(cards) + 1)
+        position = position | {"reshuffled_stock": cards[:left], "discards": [*cards[left:], top]}
+    seen = observe_position(position)
+    return position, seen["observation"], seen["action_mask"]

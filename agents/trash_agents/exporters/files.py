@@ -13,7 +13,8 @@ from trash_agents.exporters.checks import NO_VALUES, VECTORS_FORMAT, Check
 from trash_agents.extras import require
 from trash_agents.network.players import policy_of
 from trash_agents.network.policy_file import POLICY_FORMAT, POLICY_IN_RUN, PolicyFile
-from trash_agents.network.policy_graph import PolicyGraph, policy_graph
+from trash_agents.network.policy_graph import PolicyGraph, network_graph, policy_graph
+from trash_agents.network.shipped import hard_file
 from trash_agents.players.loading import Resolved, is_model, resolve
 from trash_agents.players.sb3_zip import Sb3Zip
 from trash_env.encoding import ENCODINGS
@@ -37,10 +38,17 @@ _FILES = {
         (".onnx", "exported policy", POLICY_FORMAT),
         (".vectors.json", "file of vectors", f'"format":"{VECTORS_FORMAT}"'),
     ],
-    ".mjs": [
-        (".mjs", "exported module", f"^{javascript.HEADING}"),
-        (".d.mts", "file of declarations", r"(?s)^export type Level = .*function advise\(position: Position"),
-    ],
+    **{
+        suffix: [
+            (suffix, "exported module", f"(?m)^{javascript.HEADING}"),
+            (
+                types,
+                "file of declarations",
+                r"(?sm)^export type Level = .*function advise\(position: Position",
+            ),
+        ]
+        for suffix, types in javascript.SUFFIXES.items()
+    },
 }
 
 
@@ -59,9 +67,10 @@ def export(
     Args:
         source: A run folder, a policy file, `hard`, a MaskablePPO model or its zip, or a torch module from
             features to logits. A module that is no stack of linear layers goes only to `.onnx`.
-        out: A name that ends in `.safetensors`, `.onnx` or `.mjs`. It replaces only an earlier export.
-        rules: The rules that `hard`, a model or a zip is to play; by default its own, or else `classic`.
-        levels: For `.mjs`: named levels, each with the share of games that `counter` is to win against it.
+        out: A name that ends in `.safetensors`, `.onnx`, `.mjs` or `.js`. It replaces only an earlier export.
+        rules: The rules that `hard`, a model or a zip is to play; by default its own, or else `classic`. In
+            JavaScript they are only the defaults of a policy that takes the rules as an input.
+        levels: For JavaScript: more levels, each with the share of games that `counter` is to win against it.
         encoding: `"raw"` or `"ranks"`, for a module that would take inputs of either width.
         scaled_rewards_only: Says that the model's `VecNormalize` left the observations alone.
         **options: Options of the rules.
@@ -69,9 +78,11 @@ def export(
     target = user_path(out)
     suffix = target.suffix.lower()
     if suffix not in _FILES:
-        raise InputError(f"{out}: the name must end in .mjs, .safetensors or .onnx.")
-    if levels and suffix != ".mjs":
-        raise InputError(f"{out}: only a .mjs file holds levels. In Python, give `load` an `overlooks`.")
+        raise InputError(f"{out}: the name must end in .mjs, .js, .safetensors or .onnx.")
+    if levels and suffix not in javascript.SUFFIXES:
+        raise InputError(
+            f"{out}: only a JavaScript file holds levels. In Python, give `load` an `overlooks`."
+        )
     paths, found = _free_paths(target), resolve(source)
     in_force = _rules_to_play(found, rules, options)
     if is_model(found.source):
@@ -87,25 +98,34 @@ def export(
             raise InputError(
                 f"{found.name} works on the encoding {file.info.encoding!r}, which cannot be changed."
             )
+    if not (file.info.table_sizes and keeps_any_rules(target, rules, options)):
+        file = file.playing(in_force)
+    file = PolicyFile(file.info.model_copy(update={"rules": in_force}), file.weights)
     if suffix == ".safetensors":
-        (found.source if keeps_any_rules(found, target, rules, options) else file).write(target)
+        file.write(target)
         return paths
-    policy = policy_graph(file)
-    if policy.values is None:
+    if file.info.architecture != "lookahead":
         logging.getLogger(__name__).warning("%s: %s.", target.name, NO_VALUES)
     player = policy_of(file, in_force)
-    check = Check(player, policy)
     if suffix == ".onnx":
-        return _write(paths, _onnx(policy, check, target))
-    overlooks = calibrate_levels(in_force, levels, player) if levels else {}
-    return _write(paths, _javascript(policy, check, target, overlooks, _file_name(rules)))
+        policy = policy_graph(file)
+        return _write(paths, _onnx(policy, Check(player, policy), target))
+    graphs = {
+        players: network_graph(file, players) for players in file.info.table_sizes or [in_force.players]
+    }
+    check = Check(player, graphs[in_force.players])
+    check.require_same(check.graph_outputs(), target)
+    overlooks = javascript.all_levels(calibrate_levels(in_force, levels, player) if levels else {})
+    module = javascript.module_bytes(
+        graphs, suffix, overlooks, _file_name(rules), found.source is hard_file()
+    )
+    return _write(paths, (module, javascript.declarations_bytes(suffix, overlooks)))
 
 
-def keeps_any_rules(
-    found: Resolved, target: Path, rules: RulesLike | None, options: Mapping[str, Any]
-) -> bool:
-    """Whether the rules stay an input of the exported network, and are not folded into it."""
-    return bool(found.table_sizes) and target.suffix.lower() == ".safetensors" and not (rules or options)
+def keeps_any_rules(target: Path, rules: RulesLike | None, options: Mapping[str, Any]) -> bool:
+    """Whether rules that are a network's input stay so in this export, and are not folded into it."""
+    suffix = target.suffix.lower()
+    return suffix in javascript.SUFFIXES or (suffix == ".safetensors" and not (rules or options))
 
 
 def _free_paths(target: Path) -> list[Path]:
@@ -177,13 +197,3 @@ def _onnx(policy: PolicyGraph, check: Check, target: Path) -> tuple[bytes, bytes
     }
     check.require_same(outputs, target)
     return onnx_bytes(policy, check.judged_by(outputs)), check.vectors_bytes(outputs)
-
-
-def _javascript(
-    policy: PolicyGraph, check: Check, target: Path, levels: Mapping[str, float], rules_file: str | None
-) -> tuple[bytes, bytes]:
-    """The module, whose graph is checked against its source, and its types."""
-    outputs = check.graph_outputs()
-    check.require_same(outputs, target)
-    module = javascript.module_bytes(policy, check.judged_by(outputs), levels, rules_file)
-    return module, javascript.declarations_bytes(levels)

@@ -17,12 +17,13 @@ import torch
 from trash_agents.exporters.checks import NO_VALUES, Check, sample_positions
 from trash_agents.extras import require
 from trash_agents.network.graph import Graph
-from trash_agents.network.graph_features import graph_inputs
+from trash_agents.network.graph_features import GraphRules, graph_inputs, rule_vector
 from trash_agents.network.players import policy_of
 from trash_agents.network.policy_file import MAX_POLICY_BYTES, PolicyFile, is_onnx
 from trash_agents.network.policy_graph import PolicyGraph, policy_graph
 from trash_agents.players.live import ModelPlayer, ModulePlayer, evaluating, plays_itself
 from trash_agents.players.stacks import stack_in
+from trash_env.encoding import RANKS_AND_RULES
 from trash_env.errors import InputError
 
 _TRACED_ROWS = 7
@@ -62,8 +63,11 @@ def traced_onnx(model: Any, player: ModulePlayer, target: Path) -> tuple[bytes, 
     from trash_agents.network.onnx_player import OnnxPolicy
 
     graph, info = Graph(), player.info
-    inputs = graph_inputs(graph.observations, info.ranks(info.rules) if info.encoding == "ranks" else None)
-    policy = PolicyGraph(info, graph, {"logits": inputs}, None)
+    rules, encoding = GraphRules.of(rule_vector(info.rules)), info.ranks(info.rules)
+    inputs = graph_inputs(graph.observations, None if info.encoding == "raw" else encoding, rules)
+    if info.encoding == RANKS_AND_RULES:
+        inputs = graph.concat([inputs, inputs[:, :1] * 0 + rules.features])
+    policy = PolicyGraph(info, graph, {"logits": inputs})
     check = Check(player, policy)
     _require_its_moves(model, player, check, target)
     data = onnx_bytes(policy, NO_VALUES, _traced(player, check, target))

@@ -35,20 +35,20 @@ _BIASED = (
 )
 _OF_SEATS = ("round.seat.weight", "policy.context.weight")
 _DECISIVE = 100.0
-_ROUND_FEATURES = 21
+ROUND_FEATURES = 21
 FIRST_LAYERS = {"mlp": "layer0", "rank": "context0"}
 """By architecture: the one layer that reads the rules, under the encoding `ranks+rules`."""
 
 
 def round_features(rules: Rules) -> Floats:
     """The first `rule_features`: all that bears on a round and its moves, and that no observation shows."""
-    return rule_features(rules)[:_ROUND_FEATURES]
+    return rule_features(rules)[:ROUND_FEATURES]
 
 
 def shapes(width: int, sees_score: bool) -> dict[str, tuple[int, ...]]:
     """Of a lookahead network for any rules: `LAYER.rules` turns `round_features` into more bias."""
     found = LookaheadNetwork.shapes(LARGEST, width, sees_score)
-    return found | {f"{name}.rules": (_ROUND_FEATURES, *found[f"{name}.bias"]) for name in _BIASED}
+    return found | {f"{name}.rules": (ROUND_FEATURES, *found[f"{name}.bias"]) for name in _BIASED}
 
 
 def with_rules(weights: Weights, features: Tensor, players: int) -> dict[str, Tensor]:
@@ -78,10 +78,10 @@ def with_rules_apart(weights: Weights, architecture: str) -> dict[str, Floats]:
     return {**weights, f"{name}.weight": others, f"{name}.rules": rules}
 
 
-def on_ranks_alone(weights: Weights, architecture: str, rules: Rules) -> dict[str, Floats]:
-    """The network on `ranks` that a stored one on `ranks+rules` is under these rules."""
+def on_ranks_alone(weights: Weights, architecture: str, features: Tensor) -> dict[str, Tensor]:
+    """The network on `ranks` that a stored one on `ranks+rules` is under these `rule_features`."""
     name, folded = FIRST_LAYERS[architecture], dict(weights)
-    folded[f"{name}.bias"] = weights[f"{name}.bias"] + rule_features(rules) @ folded.pop(f"{name}.rules")
+    folded[f"{name}.bias"] = weights[f"{name}.bias"] + features @ folded.pop(f"{name}.rules")
     return folded
 
 

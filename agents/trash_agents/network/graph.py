@@ -13,7 +13,7 @@ import numpy as np
 from trash_agents.network.ops import Tensor
 from trash_env.support.arrays import Floats, Int8s
 
-INPUT = "observation"
+INPUT, RULES_INPUT = "observation", "rules"
 
 
 def _softmax(inputs: Tensor, axis: int) -> Tensor:
@@ -60,15 +60,18 @@ class Graph:
     def __init__(self) -> None:
         self.steps: dict[str, Step] = {}
         self.constants: dict[str, Floats] = {}
-        self.observations = Node(self, INPUT)
+        self.observations, self.rules = Node(self, INPUT), Node(self, RULES_INPUT)
         self._names: dict[object, str] = {}
 
     def add(self, operation: str, *inputs: Any, **attributes: Any) -> "Node":
         """Inputs are nodes, or arrays and numbers, which become constants."""
         step = Step(operation, tuple(map(self._name, inputs)), attributes)
-        name = self._names.setdefault(repr(step), f"{operation.lower()}_{len(self.steps)}")
+        name = self._names.setdefault(repr(step), f"{operation.lower()}_{len(self._names)}")
         self.steps[name] = step
         return Node(self, name)
+
+    def constant(self, array: Tensor) -> "Node":
+        return Node(self, self._name(array))
 
     def linear(self, inputs: "Node", weight: Any, bias: Any) -> Any:
         return inputs @ weight + bias
@@ -93,9 +96,9 @@ class Graph:
         self.steps = {name: step for name, step in self.steps.items() if name in needed}
         self.constants = {name: array for name, array in self.constants.items() if name in needed}
 
-    def run(self, observations: Int8s) -> dict[str, Floats]:
-        """Every tensor, by name."""
-        tensors = self.constants | {INPUT: observations.astype(np.float32)}
+    def run(self, observations: Int8s, rules: Floats) -> dict[str, Floats]:
+        """Every tensor, by name. `rules` is a `rule_vector`."""
+        tensors = self.constants | {INPUT: observations.astype(np.float32), RULES_INPUT: rules}
         for name, step in self.steps.items():
             inputs = (tensors[each] for each in step.inputs)
             tensors[name] = OPERATIONS[step.operation](*inputs, **step.attributes)
@@ -105,7 +108,7 @@ class Graph:
         if isinstance(value, Node):
             return value.name
         array = np.array(value, np.float32, order="C")
-        name = self._names.setdefault((array.shape, array.tobytes()), f"constant_{len(self.constants)}")
+        name = self._names.setdefault((array.shape, array.tobytes()), f"constant_{len(self._names)}")
         self.constants[name] = array
         return name
 
@@ -138,7 +141,9 @@ class Node:
     prod = _reduction("ReduceProd")
     min = _reduction("ReduceMin")
 
-    def __getitem__(self, key: tuple[int | slice | None, ...]) -> "Node":
+    def __getitem__(self, key: tuple[int | slice | None, ...] | list[int]) -> "Node":
+        if isinstance(key, list):
+            return self.take(key, 0)
         node, axis = self, 0
         for part in key:
             if isinstance(part, int):

@@ -1,6 +1,6 @@
 """`features.py` and the `ranks` encoding as graphs. Every export checks them against the compiled ones."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,9 @@ from trash_agents.network.features import (
     FeatureSpec,
 )
 from trash_agents.network.graph import Node
+from trash_agents.network.ops import Tensor
 from trash_env.cards import N_RANKS
-from trash_env.encoding import RankEncoding
+from trash_env.encoding import RankEncoding, rule_features
 from trash_env.indexes import (
     AT_PHASE,
     AT_PILE,
@@ -41,15 +42,40 @@ from trash_env.indexes import (
     TURN,
     WILD,
 )
-from trash_env.rules import MAX_PLAYERS, MAX_SLOTS
+from trash_env.rules import MAX_PLAYERS, MAX_SLOTS, Rules
+from trash_env.support.arrays import Floats
 
 
-def graph_features(observations: Node, spec: FeatureSpec) -> tuple[Node, Node]:
-    """`seat_features` and `slot_features`, from float observations."""
+def rule_vector(rules: Rules) -> Floats:
+    """One row with what a graph needs of the rules. `js/rules.js` makes it too."""
+    spec = FeatureSpec.of(rules, sees_stock=True)
+    numbers = spec.cards, spec.locked_wilds, spec.ace_finish, spec.last_layout, rules.can_tie
+    return np.r_[numbers, spec.wilds >> np.arange(N_RANKS) & 1, rule_features(rules)][None].astype(np.float32)
+
+
+class GraphRules(NamedTuple):
+    """The parts of a `rule_vector`: constants, or nodes where the rules are an input of the graph."""
+
+    cards: Tensor
+    locked_wilds: Tensor
+    ace_finish: Tensor
+    last_layout: Tensor
+    can_tie: Tensor
+    is_wild: Tensor
+    features: Tensor
+
+    @staticmethod
+    def of(vector: Tensor) -> "GraphRules":
+        numbers = [vector[:, at : at + 1] for at in range(5)]
+        return GraphRules._make([*numbers, vector[0, 5 : 5 + N_RANKS, None], vector[:, 5 + N_RANKS :]])
+
+
+def graph_features(observations: Node, spec: FeatureSpec, rules: GraphRules) -> tuple[Node, Node]:
+    """`seat_features` and `slot_features`, from float observations. `spec` gives only their shapes."""
     concat, players = observations.graph.concat, spec.players
     seat_numbers = np.arange(players)
     is_mover = (seat_numbers == 0)[:, None]
-    is_wild = (spec.wilds >> np.arange(N_RANKS) & 1)[:, None]
+    is_wild = rules.is_wild
 
     def entry(at: int) -> Any:
         """Rows by 1 by 1."""
@@ -65,7 +91,7 @@ def graph_features(observations: Node, spec: FeatureSpec) -> tuple[Node, Node]:
     zero = size * 0
 
     empty = slots.equals(EMPTY)
-    displaceable = slots.at_most(HOLDS_WILD).equals(HOLDS_WILD) * (not spec.locked_wilds)
+    displaceable = slots.at_most(HOLDS_WILD).equals(HOLDS_WILD) * (1 - rules.locked_wilds)
     usable = (slots.equals(FACE_DOWN) + empty + displaceable) * standing.equals(PLAYING)
     previous, following = (
         usable.take(np.roll(seat_numbers, by).tolist(), 1) * (players > 1) for by in (1, -1)
@@ -76,7 +102,7 @@ def graph_features(observations: Node, spec: FeatureSpec) -> tuple[Node, Node]:
     hidden = copies.sum(2)[:, :, None]
     slot_copies = copies[:, :, :MAX_SLOTS]
     bins = slot_copies[:, 0, :, None].at_most(spec.bins - 1).equals(np.arange(spec.bins))
-    takes_wilds = 1 - size.equals(1) * spec.ace_finish
+    takes_wilds = 1 - size.equals(1) * rules.ace_finish
     wilds = (copies @ is_wild) * takes_wilds
     useful = (usable * slot_copies).sum(2)[:, :, None] + wilds
     on_offer = entry(AT_TOP).equals(np.arange(1, N_RANKS + 1)) * entry(AT_PHASE).equals(TURN)
@@ -87,7 +113,7 @@ def graph_features(observations: Node, spec: FeatureSpec) -> tuple[Node, Node]:
         [
             useful * USEFUL_SCALE / hidden.at_least(1),
             wilds * WILD_SCALE / hidden.at_least(1),
-            hidden / spec.cards + zero,
+            hidden / rules.cards + zero,
             open_slots / MAX_SLOTS,
             empty.sum(2)[:, :, None].at_most(1),
             flip_due,
@@ -119,7 +145,7 @@ def graph_features(observations: Node, spec: FeatureSpec) -> tuple[Node, Node]:
         low = ((zero + LOW_STOCK * players) / (stock + LOW_STOCK * players)).at_least(reshuffled)
         waiting = total(is_open / (slot_copies + wilds + 0.5)) * hidden
         of_stock = [
-            stock / spec.cards + zero,
+            stock / rules.cards + zero,
             low * low,
             reshuffled + zero,
             entry(AT_PHASE).equals(LIFTED_RESTOCK) + zero,
@@ -135,17 +161,17 @@ def graph_features(observations: Node, spec: FeatureSpec) -> tuple[Node, Node]:
     return seats, per_slot
 
 
-def graph_score(observations: Node, spec: FeatureSpec) -> Node:
+def graph_score(observations: Node, players: int, rules: GraphRules) -> Node:
     """`score_features`, from float observations."""
-    places = AT_SEATS + SIZE + SEAT_WIDTH * np.arange(spec.players)
+    places = AT_SEATS + SIZE + SEAT_WIDTH * np.arange(players)
     sizes = observations.take(np.repeat(places, MAX_SLOTS).tolist(), 1)
-    return (sizes - np.tile(spec.last_layout + np.arange(MAX_SLOTS), spec.players)).at_least(0).at_most(1)
+    return (sizes - np.tile(np.arange(MAX_SLOTS), players) - rules.last_layout).at_least(0).at_most(1)
 
 
-def graph_ranks(observations: Node, encoding: RankEncoding) -> tuple[Node, Node]:
-    """The ranks' blocks, rows by ranks by features, and the rest."""
+def graph_ranks(observations: Node, encoding: RankEncoding, rules: GraphRules) -> tuple[Node, Node]:
+    """The ranks' blocks, rows by ranks by features, and the rest. `encoding` gives only their shapes."""
     concat = observations.graph.concat
-    is_wild = (encoding.wild_bits >> np.arange(N_RANKS) & 1)[:, None]
+    is_wild = rules.is_wild
 
     def entries(start: int, count: int = 1) -> Node:
         return observations[:, start : start + count]
@@ -158,16 +184,16 @@ def graph_ranks(observations: Node, encoding: RankEncoding) -> tuple[Node, Node]
         entries(AT_PHASE).equals(np.arange(WILD + 1)),
         on_top @ is_wild,
         hidden_wilds / hidden.at_least(1),
-        hidden / encoding.cards,
+        hidden / rules.cards,
     ]
     for seat in range(encoding.players):
         start = AT_SEATS + seat * SEAT_WIDTH
         slots, size, standing = entries(start, MAX_SLOTS), entries(start + SIZE), entries(start + STANDING)
         is_open = slots.equals(FACE_DOWN) + slots.equals(EMPTY)
         holds_wild = slots.at_most(HOLDS_WILD).equals(HOLDS_WILD)
-        uses = (is_open + holds_wild * (not encoding.locked_wilds)) * standing.equals(PLAYING)
+        uses = (is_open + holds_wild * (1 - rules.locked_wilds)) * standing.equals(PLAYING)
         columns += [is_open, slots.equals(EMPTY), holds_wild, uses] if seat == 0 else [uses]
-        takes_wilds = standing.equals(PLAYING) * (1 - size.equals(1) * encoding.ace_finish)
+        takes_wilds = standing.equals(PLAYING) * (1 - size.equals(1) * rules.ace_finish)
         rest += [
             ((uses * numbers).sum(1)[:, None] + hidden_wilds * takes_wilds) / hidden.at_least(1),
             entries(start + OPEN) / MAX_SLOTS,
@@ -179,9 +205,9 @@ def graph_ranks(observations: Node, encoding: RankEncoding) -> tuple[Node, Node]
     return concat([*(column[:, :, None] for column in columns), copies]), concat(rest)
 
 
-def graph_inputs(observations: Node, encoding: RankEncoding | None) -> Node:
+def graph_inputs(observations: Node, encoding: RankEncoding | None, rules: GraphRules) -> Node:
     """What a network on this encoding is given, rows by features. None stands for the raw observation."""
     if encoding is None:
         return observations
-    blocks, rest = graph_ranks(observations, encoding)
+    blocks, rest = graph_ranks(observations, encoding, rules)
     return observations.graph.concat([*(blocks[:, rank] for rank in range(MAX_SLOTS)), rest])

@@ -17,7 +17,7 @@ from trash_agents.network.features import FeatureSpec
 from trash_agents.network.models import LookaheadNetwork, Mlp, RankNetwork
 from trash_agents.network.ops import Weights
 from trash_env.core.observation import observation_size
-from trash_env.encoding import RANKS_AND_RULES, RULE_FEATURES, RankEncoding
+from trash_env.encoding import RANKS_AND_RULES, RULE_FEATURES, RankEncoding, rule_features
 from trash_env.errors import InputError
 from trash_env.formats.record import InlineRules
 from trash_env.rules import MAX_DECKS, MAX_PLAYERS, Rules
@@ -117,6 +117,11 @@ class PolicyInfo(Settings):
         return self.trained_on or self.rules
 
     @property
+    def knows_starter(self) -> bool:
+        """Whether it has been shown a starter that is about to be turned up."""
+        return self.edition > 1 and (bool(self.table_sizes) or self.training_rules.starter)
+
+    @property
     def decks(self) -> int:
         """The packs that its `ranks` encoding has room for."""
         return self.encoded_decks or self.training_rules.decks
@@ -211,7 +216,7 @@ class PolicyFile:
                 "encoding": "ranks",
                 "encoded_decks": self.info.decks,
             }
-            weights = folding.on_ranks_alone(self.weights, self.info.architecture, rules)
+            weights = folding.on_ranks_alone(self.weights, self.info.architecture, rule_features(rules))
             return type(self)(self.info.model_copy(update=folded), weights)
         if self.info.table_sizes:
             info = self.info.model_copy(update={"rules": rules, "table_sizes": ()})

@@ -18,7 +18,7 @@ from trash_env.support.arrays import Doubles, Floats, Int8s, Ints
 from trash_env.support.intrinsics import non_negative
 from trash_env.support.jit import kernel
 
-_MOST_DEALS = 10_000
+_MOST_DEALS, _FITTED_DEALS = 10_000, 3000
 _NEGLIGIBLE = 1e-5
 # By a set of finishers, as bits: each seat's share of a game of one round.
 _FINISHES = np.arange(1 << MAX_PLAYERS)[:, None] >> np.arange(MAX_PLAYERS) & 1
@@ -86,9 +86,9 @@ class NetworkValues(MatchValues):
         self.description = "the values of a network"
         if info.trained_on:
             self.description += f" trained on {info.trained_on}"
-        # Any other network has never been shown a starter that is about to be turned up.
-        knows_starter = info.edition > 1 and info.training_rules.starter and policy.rules.starter
-        self._blank = new_states(1, make_rules(policy.rules, starter=knows_starter))
+        self._blank = new_states(
+            1, make_rules(policy.rules, starter=info.knows_starter and policy.rules.starter)
+        )
         super().__init__(policy.rules, self._outcomes_at_deal)
 
     def values(self, observations: Int8s) -> Doubles:
@@ -110,16 +110,20 @@ class NetworkValues(MatchValues):
 def _fitted(at_deal: Callable[[Int8s], Floats], sizes: Int8s) -> Floats:
     """Five or six players have too many deals to evaluate.
 
-    A seat's size adds about the same to the logarithm of each probability whatever the other sizes are.
+    The logarithm of each probability is nearly a sum of terms: one for each seat's size, and one for the
+    smaller size of each two neighbours, which is how many ranks they contend for.
     """
     players, layouts = sizes.shape[1], int(sizes.max())
-    sample = np.random.default_rng(0).choice(sizes, _MOST_DEALS)
-    one_hot = np.eye(layouts)[sample - 1].reshape(len(sample), -1)
+    sample = np.random.default_rng(0).choice(sizes, _FITTED_DEALS)
+    terms = np.hstack([sample, np.minimum(sample, np.roll(sample, 1, axis=1))])
+    one_hot = np.eye(layouts)[terms - 1].reshape(len(sample), -1)
     logarithms = np.log(at_deal(sample).reshape(len(sample), -1) + 1e-12)
-    effects = np.linalg.lstsq(one_hot, logarithms)[0].astype(np.float32).reshape(players, layouts, -1)
-    total = effects[0]
-    for effect in effects[1:]:
-        total = (total[:, None] + effect).reshape(-1, 2 * players)
+    own, contended = (
+        np.linalg.lstsq(one_hot, logarithms)[0].astype(np.float32).reshape(2, players, layouts, -1)
+    )
+    axes, total = np.indices([layouts] * players, sparse=True), np.zeros(2 * players, np.float32)
+    for seat in (*range(1, players), 0):
+        total = total + (own[seat, axes[seat]] + contended[seat, np.minimum(axes[seat], axes[seat - 1])])
     return np.exp(total, out=total).reshape(-1, players, 2)
 
 

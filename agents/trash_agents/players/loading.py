@@ -16,7 +16,7 @@ from trash_agents.network.players import policy_of
 from trash_agents.network.policy_file import POLICY_IN_RUN, PolicyFile, is_onnx, policy_in
 from trash_agents.network.shipped import hard_file
 from trash_agents.players.sb3_zip import Sb3Zip, is_from_torch
-from trash_agents.players.spaces import rules_of_model
+from trash_agents.players.spaces import rules_of_model, takes_rules
 from trash_env.errors import InputError
 from trash_env.policy import Policy, check_rules, has_act, is_built_in
 from trash_env.rules import Rules, RulesLike, make_rules
@@ -47,19 +47,23 @@ class Resolved:
 
     @property
     def table_sizes(self) -> tuple[int, ...]:
-        """Only of a file that takes the rules as an input. It plays any rules at a table of these sizes."""
-        return self.source.info.table_sizes if isinstance(self.source, PolicyFile) else ()
+        """Only of a network that takes the rules as an input. It plays any rules at tables of these sizes."""
+        if isinstance(self.source, PolicyFile):
+            return self.source.info.table_sizes
+        shape = getattr(getattr(self.source, "observation_space", None), "shape", None)
+        shape = self.source.observation_shape if isinstance(self.source, Sb3Zip) else shape
+        return (self.rules.players,) if self.rules and shape and takes_rules(shape, self.rules) else ()
 
     def rules_to_play(self, rules: RulesLike | None, options: Mapping[str, Any]) -> Rules:
         """The rules asked for, or else its own, or else classic."""
         return make_rules((self.rules or "classic") if rules is None else rules, **options)
 
     def network(self, rules: Rules, *, scaled_rewards_only: bool = False) -> PolicyFile | None:
-        """Its policy file, recorded as playing `rules`, if it is a `PolicyFile` or a zip."""
+        """Its policy file, if it is a `PolicyFile` or a zip: playing `rules`, unless they are its input."""
         if isinstance(self.source, Sb3Zip):
             return self.source.policy_file(rules, scaled_rewards_only)
         if isinstance(self.source, PolicyFile):
-            return self.source.playing(rules)
+            return self.source if self.table_sizes else self.source.playing(rules)
         return None
 
     def check_rules(self, rules: Rules) -> None:
@@ -83,7 +87,7 @@ def load(
 
     A MaskablePPO model, its zip, and a torch module from features to logits are players too.
     `rules` are by default those that the player records, and else `classic`.
-    With `overlooks`, the player misses a usable discard with that chance; it may be any object with `act`.
+    With `overlooks`, the player misses a usable discard with that chance, unless it would finish its layout.
     """
     found = resolve(player)
     in_force = found.rules_to_play(rules, options)

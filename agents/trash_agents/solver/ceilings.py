@@ -40,10 +40,11 @@ def ceiling(bot_name: str, rules: Rules) -> float:
 def counter_against_overlooker(rules: Rules, overlooks: float) -> float:
     """The share of the matches that `counter` wins, the seats alternating.
 
-    Its opponent misses each usable discard with the chance `overlooks`, and otherwise plays steadily.
+    Its opponent misses each usable discard with the chance `overlooks`, unless that would finish its layout,
+    and otherwise plays steadily.
     """
     counter = checked_styles(rules, "steady", "counter")[1][RIVAL]
-    return _alternating_share(rules, (counter, Style(1.0 - overlooks, BEST)))
+    return _alternating_share(rules, (counter, Style(1.0 - overlooks, BEST, finishes=True)))
 
 
 def _alternating_share(rules: Rules, styles: Styles) -> float:

@@ -18,9 +18,11 @@ class Style(NamedTuple):
     """The chance of taking a usable discard, or BEST: whenever that is best."""
     wilds: int
     """Where a locked wild goes: BEST, AT_RANDOM or SCARCEST."""
+    finishes: bool = False
+    """Whether it always takes a discard that finishes its layout."""
 
 
-TAKES, WILDS = 0, 1
+TAKES, WILDS, FINISHES = range(3)
 """The columns of an array of styles."""
 
 Styles = tuple[Style, Style]

@@ -26,7 +26,7 @@ from trash_agents.solver.positions import (
     stage_of,
 )
 from trash_agents.solver.scope import RoundRules
-from trash_agents.solver.styles import AT_RANDOM, BEST, SCARCEST, TAKES, WILDS
+from trash_agents.solver.styles import AT_RANDOM, BEST, FINISHES, SCARCEST, TAKES, WILDS
 from trash_env.support.arrays import Doubles, Ints
 from trash_env.support.jit import inlined, kernel, subroutine
 
@@ -127,7 +127,8 @@ def _list_transitions(
             side, places = mover, 1.0
             if stage_of(key) == STARTING or not (usable_by >> mover & 1 and open_slots(key, mover)):
                 seen, side, may_take = after_discarding(seen, mover, rules)
-                places = styles[side, TAKES] if may_take and usable_by >> side & 1 else 0.0
+                takes = 1.0 if styles[side, FINISHES] and open_slots(key, side) == 1 else styles[side, TAKES]
+                places = takes if may_take and usable_by >> side & 1 else 0.0
 
             weight = cards * (1.0 if places == BEST else places)
             if places and kind == _WILD_CARD and rules.locked and stage_of(key) != REVEALING:

@@ -168,7 +168,11 @@ class Run:
             "seconds": round(self.history.seconds, 1),
             "versions": versions(),
         }
-        return PolicyFile(self.trainer.info.model_copy(update={"training": training}), self.trainer.weights())
+        info, weights = self.trainer.info.model_copy(update={"training": training}), self.trainer.weights()
+        if self.recipe.rule_list and self.recipe.trainer == "lookahead":
+            # In half precision its JavaScript file is half the size, and still plays exactly as it does.
+            weights = {name: each.astype(np.float16).astype(np.float32) for name, each in weights.items()}
+        return PolicyFile(info, weights)
 
     def _measure(self, losses: dict[str, float]) -> None:
         rules, progress = self.recipe.rules, self.recipe.progress

@@ -38,15 +38,19 @@ export interface Position {
   pile_size?: number | null;
   /** After a reshuffle, the cards left in the stock, in any order. */
   reshuffled_stock?: Cards | null;
-  /** If given, they must be the rules of this file. */
-  rules?: string | (Partial<Rules> & { preset?: string }) | null;
+  /** A preset or its options; by default `rules`. A policy that knows one set of rules refuses others. */
+  rules?: string | (Partial<Omit<Rules, "wilds">> & { preset?: string; wilds?: Cards }) | null;
   format?: string;
   version?: number;
 }
 
 export interface Options {
-  /** Without one, it plays at full strength, as a hint should. */
+  /** Without this or `overlooks` it gives a hint: at full strength, but it leaves a discard only if that matters. */
   level?: Level;
+  /** In place of a level: the chance, from 0 to 1, of overlooking a discard that does not finish the layout. */
+  overlooks?: number;
+  /** The actions that your own game allows. It chooses the best of those. */
+  legal?: readonly number[];
   /** Gives numbers from 0 up to 1, by which a level overlooks discards. By default Math.random. */
   random?: () => number;
 }
@@ -58,8 +62,12 @@ export interface Advice {
   move: string;
   /** What the cards say of the move. */
   reason: string;
+  /** Every legal action, best first. A level that overlooks the discard does not play the first. */
+  ranking: number[];
   /** Of the player to move, if all play at full strength. Null for a lone player or a policy without values. */
   winning_chance: number | null;
+  /** The same for every seat, from seat 0. */
+  winning_chances: number[] | null;
   /** The turns that a lone player can expect to need. Otherwise null. */
   turns_left: number | null;
   /** Whether some discards are unknown, and were estimated. */
@@ -74,7 +82,7 @@ export function advise(position: Position, options?: Options): Advice;
 /** The observation and mask of the player to move, as an ONNX export takes them. */
 export function observe(position: Position): { observation: number[]; action_mask: number[] };
 
-/** The rules that this file plays. */
+/** The rules of a position that names none. Its layouts give the number of players. */
 export const rules: Rules;
 
 /** The names that `advise` takes as a level, weakest first. */

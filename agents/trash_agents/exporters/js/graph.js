@@ -1,4 +1,4 @@
-// Running GRAPH on one observation. Each operation is prepared once, and returns the function that runs it.
+// Running GRAPHS on one observation. Each operation is prepared once, and returns the function that runs it.
 
 const product = (numbers) => numbers.reduce((total, each) => total * each, 1);
 const tensor = (shape, data = new Float64Array(product(shape))) => ({ shape, data });
@@ -139,29 +139,53 @@ const OPERATIONS = {
   },
 };
 
-/** Numbers from a list, or from base 64 that holds four bytes for each float. */
-function unpack(stored) {
-  if (typeof stored !== "string") return Float64Array.from(stored);
-  const bytes = atob(stored);
-  const float = new DataView(new ArrayBuffer(4));
-  return new Float64Array(bytes.length / 4).map((_, at) => {
-    for (let byte = 0; byte < 4; byte++) float.setUint8(byte, bytes.charCodeAt(4 * at + byte));
-    return float.getFloat32(0);
-  });
+/** A constant from a list, or from base 64 that holds two bytes or four for each float. */
+function unpack([shape, stored]) {
+  if (typeof stored !== "string") return tensor(shape, Float64Array.from(stored));
+  const [text, { data }] = [atob(stored), tensor(shape)];
+  const bytes = new DataView(new ArrayBuffer(text.length));
+  for (let at = 0; at < text.length; at++) bytes.setUint8(at, text.charCodeAt(at));
+  for (let at = 0; at < data.length; at++) {
+    data[at] = text.length === 4 * data.length ? bytes.getFloat32(4 * at) : fromHalf(bytes.getUint16(2 * at));
+  }
+  return tensor(shape, data);
 }
 
-/** A function from an observation to the graph's outputs, by name. Its next call overwrites them. */
-function prepare(graph) {
-  const tensors = [tensor(graph.input), ...graph.constants.map(([shape, data]) => tensor(shape, unpack(data)))];
-  const steps = graph.steps.map(([shape, operation, inputs, attributes]) => {
-    const out = tensor(shape);
+const HALF_STEPS = Array.from({ length: 32 }, (_, exponent) => 2 ** (Math.max(exponent, 1) - 25));
+const fromHalf = (bits) => (bits >> 15 ? -1 : 1) * HALF_STEPS[(bits >> 10) & 31] * ((bits & 1023) + (bits & 0x7c00 ? 1024 : 0));
+
+/** The function, asked only once for each key. */
+function remembered(compute, keyOf = (first) => first) {
+  const known = new Map();
+  return (...given) => {
+    const key = keyOf(...given);
+    if (!known.has(key)) known.set(key, compute(...given));
+    return known.get(key);
+  };
+}
+
+const constantAt = remembered((part) => unpack(GRAPHS.parts[part]));
+
+/** For a number of players: from an observation and a `ruleVector` to the outputs, which the next call overwrites. */
+const networkFor = remembered((players) => {
+  const graph = GRAPHS.byPlayers[players];
+  const tensors = [...graph.inputs.map((shape) => tensor(shape)), ...graph.constants.map((part) => constantAt(part))];
+  const before = tensors.length;
+  const steps = graph.steps.map(([shape, kind, ...inputs]) => {
+    const [[operation, attributes], out] = [GRAPHS.parts[kind], tensor(GRAPHS.parts[shape])];
     tensors.push(out);
     return OPERATIONS[operation](out, inputs.map((at) => tensors[at]), attributes);
   });
   const outputs = Object.fromEntries(Object.entries(graph.outputs).map(([name, at]) => [name, tensors[at].data]));
-  return (observation) => {
+  const stepsFor = remembered((output) => {
+    const needed = new Set([graph.outputs[output]]);
+    for (const at of needed) graph.steps[at - before]?.slice(2).forEach((input) => needed.add(input));
+    return steps.filter((_, at) => !output || needed.has(before + at));
+  });
+  return (observation, vector, onlyOutput) => {
     tensors[0].data.set(observation);
-    for (const step of steps) step();
+    tensors[1].data.set(vector);
+    for (const step of stepsFor(onlyOutput)) step();
     return outputs;
   };
-}
+});

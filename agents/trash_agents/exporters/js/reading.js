@@ -1,13 +1,13 @@
 // A position as people and programs give it. The spellings and patterns are those of trash_env.
 
 /** What `advise` and `observe` throw on input that they cannot use. Its message names the cause. */
-export class InputError extends Error {
+class InputError extends Error {
   name = "InputError";
 }
 
 const CARD = new RegExp(`^(?:${CARD_PATTERN})$`);
 const GAP = new RegExp(GAP_PATTERN);
-const MOST_CARDS = COPIES.reduce((total, each) => total + each);
+const MOST_CARDS = 54 * MAX_DECKS;
 const LONGEST_TEXT = 10000;
 
 const isText = (typed) => typeof typed === "string";
@@ -71,7 +71,8 @@ function readWords(typed, most, key) {
 
 function readLayouts(typed) {
   if (!Array.isArray(typed)) refuse("layouts", "this key is required: a list with one layout for each player.");
-  if (typed.length !== RULES.players) refuse("layouts", `this file is for ${RULES.players} players, not ${typed.length}.`);
+  const sizes = Object.keys(GRAPHS.byPlayers).join(" or ");
+  if (!GRAPHS.byPlayers[typed.length]) refuse("layouts", `this file is for ${sizes} players, not ${typed.length}.`);
   return Array.from(typed, (layout, seat) => {
     const key = `layouts.${seat}`;
     const slots = readWords(layout, MAX_SLOTS, key).map((word) => markOf(word) ?? readCard(word, key));
@@ -93,33 +94,7 @@ function readPile(discards, size) {
   return [...Array(count - pile.length).fill(null), ...pile];
 }
 
-/** An option's value as text that is the same for all of its spellings. */
-function optionText(key, value) {
-  if (key === "wilds" && (isText(value) || Array.isArray(value))) {
-    const words = !isText(value) ? value : canonical(value) === "none" ? [] : (value.match(/[^\s,[\]'"]+/g) ?? []);
-    const ranks = words.map((word) => readCard(word, "rules: wilds"));
-    return RANKS.filter((_, rank) => ranks.includes(rank)).join(",") || "none";
-  }
-  const text = canonical(isObject(value) ? shown(value) : value);
-  if (typeof RULES[key] === "boolean") return /^(yes|y|on|t|1)$/.test(text) ? "true" : /^(no|n|off|f|0)$/.test(text) ? "false" : text;
-  return key === "rounds_to_win" && ["null", "none", "", String(RULES.layout)].includes(text) ? "all" : text;
-}
-
-/** The file plays one set of rules, so a position may name those or none. */
-function checkRules(typed) {
-  if (typed == null || (isText(typed) && typed.split(/[/\\]/).pop() === RULES_FILE)) return;
-  const keys = Object.keys(RULES);
-  const given = isText(typed) ? { preset: typed } : named(typed, ["preset", "version", ...keys], "rules");
-  const preset = entry(PRESETS, canonical(given.preset ?? "classic"));
-  const remedy = `this file plays ${RULES_NAME}. Leave the rules out, or export a file for them.`;
-  if (!preset) refuse("rules", `${shown(given.preset)} is no preset, and ${remedy}`);
-  for (const key of keys) {
-    const value = optionText(key, key in given ? given[key] : preset[key]);
-    if (value !== optionText(key, RULES[key])) refuse("rules", `they have ${key}=${value.slice(0, 40)}, but ${remedy}`);
-  }
-}
-
-/** The position with ranks as numbers and every default filled in. */
+/** The position with ranks as numbers, every default filled in, and its rules as `table`. */
 function readPosition(typed) {
   const given = named(typed, POSITION_KEYS, "the position");
   if (canonical(given.format ?? POSITION_FORMAT) !== canonical(POSITION_FORMAT)) {
@@ -128,14 +103,23 @@ function readPosition(typed) {
   const count = (key, low, high) => (key in given ? readCount(given[key], low, high, key) : low);
   count("version", 1, POSITION_VERSION);
   const layouts = readLayouts(given.layouts);
-  checkRules(given.rules);
+  const table = readRules(given.rules, layouts.length);
   const stock = isNothing(given.reshuffled_stock) ? [] : readWords(given.reshuffled_stock, MOST_CARDS, "reshuffled_stock");
   return {
+    table,
     layouts,
-    mover: count("to_move", 0, RULES.players - 1),
-    first: count("first", 0, RULES.players - 1),
+    mover: count("to_move", 0, table.players - 1),
+    first: count("first", 0, table.players - 1),
     hand: isNothing(given.hand) ? null : readCard(given.hand, "hand"),
     pile: readPile(given.discards, given.pile_size),
     restock: stock.map((word) => readCard(word, "reshuffled_stock")),
   };
+}
+
+/** The actions that the caller's own game allows. */
+function readLegal(typed) {
+  if (!Array.isArray(typed) || !typed.length) refuse("legal", `expected a list with at least one action, not ${shown(typed)}.`);
+  const actions = Array.from(typed, (action) => readCount(action, 0, N_ACTIONS - 1, "legal"));
+  if (new Set(actions).size < actions.length) refuse("legal", "it lists an action twice. Give their numbers, not a mask.");
+  return actions.sort((a, b) => a - b);
 }
