@@ -12,7 +12,7 @@ needs_node = pytest.mark.skipif(not (shutil.which("node") or os.environ.get("CI"
 # For each position, its advice and observation, or the error that refused it.
 ASK = """(module, positions) => positions.map((position) => {
   try {
-    return { ...module.advise(position), ...module.observe(position) };
+    return { ...module.advise(position, { level: "hard" }), ...module.observe(position) };
   } catch (error) {
     if (error instanceof module.InputError) return { error: error.message };
     throw error;

@@ -35,7 +35,7 @@ for (let match = 0; match < matches; match++) {
     const legal = game.legalActions();
     if (legal.length === 0) game.nextRound();
     else if (legal.length === 1) game.play(legal[0]);
-    else game.play(game.seat === 0 ? counter(game, legal) : advise(game.position(), { level, random }).action);
+    else game.play(game.seat === 0 ? counter(game, legal) : advise(game.position(), { level, random, legal }).action);
   }
   wins += game.winner === 0;
 }

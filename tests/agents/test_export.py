@@ -22,7 +22,8 @@ from trash_agents.network.onnx_player import OnnxPolicy
 from trash_agents.network.players import policy_of
 from trash_agents.network.policy_file import PolicyFile, PolicyInfo
 from trash_agents.network.policy_graph import policy_graph
-from trash_env import InputError, make_rules
+from trash_env import InputError, make_rules, observe_position
+from trash_env.indexes import AT_RESTOCK
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -52,7 +53,7 @@ def test_a_fit_stands_in_for_a_large_match_table_and_states_its_error(tmp_path):
     errors = 100 * np.abs(values - [vector["winning_chance"] for vector in stored["vectors"]])
     assert errors.max() <= most + 0.01 < 2
     assert errors.mean() == pytest.approx(mean, abs=0.05)
-    assert model.stat().st_size < 400_000
+    assert model.stat().st_size < 600_000
 
 
 def test_a_policy_without_values_says_so(tmp_path, caplog):
@@ -121,7 +122,21 @@ def test_the_vectors_describe_the_exported_game_with_its_flips_and_reshuffles(tm
     assert any(vector["observation"][0] == 1 for vector in stored["vectors"])
 
 
-@pytest.mark.parametrize("names", [["a.safetensors"], ["a.onnx", "a.vectors.json"], ["a.mjs", "a.d.mts"]])
+@pytest.mark.parametrize("table", ["classic", {"preset": "family", "players": 4, "opening": "flip"}])
+def test_the_vectors_vary_every_entry_of_the_observation_that_can_vary(tmp_path, table):
+    rules = make_rules(table)
+    stored = json.loads(trash_agents.export("hard", tmp_path / "hard.onnx", rules)[1].read_text())["vectors"]
+    seen = np.array([vector["observation"] for vector in stored])
+    assert [
+        observe_position(vector["position"])["observation"].tolist() for vector in stored
+    ] == seen.tolist()
+    varied, in_play = np.ptp(seen, axis=0) > 0, np.ptp(decisions(rules, 200, 300)[0], axis=0) > 0
+    assert varied[in_play].all() and varied[AT_RESTOCK : AT_RESTOCK + 13].all()
+
+
+@pytest.mark.parametrize(
+    "names", [["a.safetensors"], ["a.onnx", "a.vectors.json"], ["a.mjs", "a.d.mts"], ["a.js", "a.d.ts"]]
+)
 def test_an_export_replaces_only_an_earlier_export(tmp_path, names):
     source, paths = SAMPLES / "run-ppo", [tmp_path / name for name in names]
     for path in paths:
@@ -172,10 +187,13 @@ def test_no_export_holds_a_folders_name(tmp_path, name):
     assert not any(b"secret" in path.read_bytes() for path in written)
 
 
-@pytest.mark.parametrize("name", ["hard.onnx", "hard.mjs"])
 @pytest.mark.parametrize(
-    ("module", "constant", "verb"),
-    [(graph_features, "RANK_SCALE", "play"), (graph_values, "AT_SEATS", "judge")],
+    ("name", "module", "constant", "verb"),
+    [
+        ("hard.onnx", graph_features, "RANK_SCALE", "play"),
+        ("hard.mjs", graph_features, "RANK_SCALE", "play"),
+        ("hard.onnx", graph_values, "AT_SEATS", "judge"),
+    ],
 )
 def test_an_export_that_differs_is_not_written(tmp_path, monkeypatch, name, module, constant, verb):
     monkeypatch.setattr(module, constant, 1)
@@ -200,5 +218,5 @@ def test_bad_onnx_files(tmp_path):
 def test_what_cannot_be_exported(run):
     assert ".safetensors or .onnx" in run("export hard --out hard.pt", 2)
     assert "no network" in run("export greedy --out greedy.onnx", 2)
-    run("export hard --out hard.safetensors")
+    run("export hard --rules classic --out hard.safetensors")
     assert "cannot change its rules" in run("export hard.safetensors --rules family --out again.onnx", 2)

@@ -11,7 +11,9 @@ from tables import DRAW, TAKE, Highest
 
 from trash_agents import calibrate, evaluate, load, solve
 from trash_agents.evaluation import calibration
+from trash_agents.solver import counter_against_overlooker
 from trash_env import InputError, make_rules
+from trash_env.indexes import AT_SEATS, OPEN
 from trash_env.policy import is_built_in
 
 SMALL = make_rules("classic", layout=3)
@@ -26,7 +28,9 @@ def counter_wins(rules, player, overlooks, matches=100_000):
 def test_only_discards_are_overlooked_and_with_the_given_chance(player, takes):
     observations, masks = decisions(SMALL, 1024, 100)
     actions = copy.deepcopy(load(player, SMALL, 0, overlooks=0.3)).act(observations, masks)
-    offered = masks[:, TAKE] == 1
+    finishes = (masks[:, TAKE] == 1) & (observations[:, AT_SEATS + OPEN] == 1)
+    offered = (masks[:, TAKE] == 1) & ~finishes
+    assert (actions[finishes] == TAKE).mean() == pytest.approx(takes, abs=0.05 * (takes < 1))
     assert masks[range(len(masks)), actions].all()
     assert (actions[offered] == TAKE).mean() == pytest.approx(0.7 * takes, abs=2 / offered.sum() ** 0.5)
 
@@ -63,8 +67,8 @@ def test_round_a_built_in_player_a_result_depends_on_the_seed_of_the_matches_alo
     [
         (make_rules("locked", layout=4), "hard", 0.58),
         (make_rules("school", layout=3), "counter", 0.55),
-        (make_rules("classic", layout=3, players=3), "hard", 0.37),
-        (SMALL, Highest(), 0.56),
+        (make_rules("classic", layout=3, players=3), "hard", 0.35),
+        (SMALL, Highest(), 0.53),
     ],
     ids=["solved", "solved, a bot", "three players", "a user's player"],
 )
@@ -72,8 +76,9 @@ def test_counter_wins_the_wanted_share(rules, player, wins):
     assert counter_wins(rules, player, calibrate(rules, wins, player)) == pytest.approx(wins, abs=0.008)
 
 
-def test_the_known_share_against_a_player_that_takes_half_gives_one_half():
-    assert calibrate("classic", 0.671279855, "greedy") == pytest.approx(0.5, abs=1e-5)
+def test_a_level_that_overlooks_all_it_may_loses_three_matches_in_four():
+    assert counter_against_overlooker(make_rules(), 1) == pytest.approx(0.76, abs=0.006)
+    assert counter_wins(make_rules(), "hard", 1, 20_000) == pytest.approx(0.76, abs=0.015)
 
 
 @pytest.mark.parametrize("player", ["hard", "medium"])
@@ -109,6 +114,6 @@ def test_bad_input():
 
 
 def test_the_command(run):
-    assert json.loads(run("calibrate 55% --set layout=3 --json"))["overlooks"] == calibrate(SMALL, 0.55)
-    assert "layout=3" in run("calibrate 55% --set layout=3")
+    assert json.loads(run("calibrate 53% --set layout=3 --json"))["overlooks"] == calibrate(SMALL, 0.53)
+    assert "layout=3" in run("calibrate 53% --set layout=3")
     assert "not a percentage" in run("calibrate often", 2)

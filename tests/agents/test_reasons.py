@@ -75,17 +75,20 @@ def test_without_values_a_reason_speaks_only_of_the_cards(rules, layout, action,
     assert why(rules, [layout, "? ?"], action, **position) == words
 
 
-def test_a_draw_counts_the_cards_that_fit():
-    # Three 2s, four 3s and three jacks, of the 49 cards that nobody has seen.
-    assert why("classic", ["A J ?", "? ? ?"], 0, discards="2").endswith("a chance of 10 in 49.")
-    assert why("locked", ["A J ?", "? ? ?"], 0, discards="3").endswith("a chance of 6 in 49.")
+def test_a_reason_for_leaving_a_discard_argues_for_leaving_it():
+    said = why("classic", ["A J ?", "? ? ?"], 0, discards="2")
+    assert said == "Leave the 2: a wild is worth more, and you draw one 3 times in 49."
+    assert "harder to fill" in why({"wilds": []}, ["A ? ?", "? ? ?"], 0, discards="2")
+    assert why("classic", ["A J ?", "? ? ?"], 0, {0: 0.4, 1: 0.5}, discards="2").startswith(
+        "It overlooks the 2"
+    )
 
 
 def test_slots_that_are_as_good_are_named():
     said = why("locked", ["? ? ?", "A 2 ?"], 2, {2: 0.5, 3: 0.5, 4: 0.4}, hand="J")
     assert said == (
         "No number that you need is scarcer than the ace (3 still hidden). "
-        "It gives you 50.0% to win, and slot 3 gives 40.0%. About as good: slot 2."
+        "It gives you 50.0% to win, and slot 3 gives 40.0%. About as good as slot 1: slot 2."
     )
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from browsing import PHONE, chromium
-from javascript import needs_node
+from javascript import in_node, needs_node
 
 import trash_agents
 
@@ -31,7 +31,7 @@ def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
     for name in ("index.html", "page.js", "game.js"):
         shutil.copy(EXAMPLE / name, folder)
-    trash_agents.export("hard", folder / "hard.mjs", levels={"easy": 0.75, "medium": 0.6})
+    trash_agents.export("hard", folder / "hard.mjs", levels={"easy": 0.75})
     return folder
 
 
@@ -59,14 +59,44 @@ def test_the_page_plays_a_round_by_its_hints_with_levels_and_a_meter(site):
         page.goto(address)
         assert page.locator("#level option").all_text_contents() == ["easy", "medium", "hard"]
         assert page.text_content("#chance") == "51%"
+        page.click("summary")
+        page.select_option("[name=players]", "3")
+        for box in ("locked", "lastTurn", "corners"):
+            page.check(f"[name={box}]")
+        assert 30 < int(page.text_content("#chance")[:-1]) < 40
         while page.wait_for_selector("#hint:enabled, #next:visible").get_attribute("id") == "hint":
             page.dispatch_event("#hint", "click")
-            assert re.match(r"Hint: (draw|take|put) .*\. .*(discard|slot|wild)", page.text_content("#status"))
-            page.dispatch_event(".hinted", "click")
-        page.click("#next")
-        assert page.locator("#yours .card, #theirs .card").count() == 19
+            assert re.match(r"Hint: (draw|take|put) .*\. \w", page.text_content("#status"))
+            page.keyboard.press("Enter")
+            page.wait_for_selector(".card:enabled:focus, #next:focus")
+        page.keyboard.press("Enter")
+        assert 27 <= page.locator("#yours .card, #theirs .card").count() <= 29
         assert not page.is_visible("#setup")
         assert errors == []
+
+
+def test_a_game_with_a_rule_that_we_lack_is_played_through_its_legal_actions(site):
+    play = """async ({ advise }, address) => {
+      const { Game } = await import(address);
+      let [choices, wouldBeIllegal] = [0, 0];
+      for (const options of [{}, { players: 3, locked: true, lastTurn: true, wilds: [] }]) {
+        for (let match = 0; match < 4; match++) {
+          const game = new Game(0, Math.random, { ...options, corners: true });
+          while (game.winner === null) {
+            const legal = game.legalActions();
+            if (!legal.length) { game.nextRound(); continue; }
+            const { action, ranking } = advise(game.position(), { legal, level: "medium" });
+            if (String([...ranking].sort((a, b) => a - b)) !== String(legal)) throw new Error("ranking");
+            choices += legal.length > 1;
+            wouldBeIllegal += !legal.includes(advise(game.position()).action);
+            game.play(action);  // which throws on an illegal one
+          }
+        }
+      }
+      return [choices, wouldBeIllegal];
+    }"""
+    choices, would_be_illegal = in_node(site / "hard.mjs", play, (EXAMPLE / "game.js").as_uri())
+    assert choices > 300 and would_be_illegal > 20
 
 
 @pytest.mark.skipif(

@@ -2,7 +2,7 @@
 //
 // Python works out every deal beforehand. A page cannot wait for that, so past these counts of deals the network is
 // replaced by a fit to it, and then later rounds are judged as if the order of the seats did not matter.
-const [MOST_EVALUATED, MOST_ORDERED] = [200, 10000];
+const [MOST_EVALUATED, MOST_ORDERED] = [1000, 10000];
 const [FITTED_DEALS, SWEEPS, ORDERS_TRIED] = [200, 12, 2];
 const NEGLIGIBLE = 1e-5;
 const KEPT_RULES = 8;
@@ -23,12 +23,13 @@ function outcomesAtDeal(table, vector) {
   };
 }
 
-/** Each outcome's logarithm as a sum of terms: for each seat's size, and for the smaller of two neighbours'. */
+/** Each outcome's logarithm as a sum of terms: for each seat's size, the smaller of two neighbours', and the mean. */
 function fitted(atDeal, { players, layout, lastLayout }) {
-  const [choice, width] = [seededChoice(), 2 * players];
-  const weights = new Float64Array(width * (layout + 1) * width);
+  const [choice, width, terms] = [seededChoice(), 2 * players, 2 * players + 1];
+  const weights = new Float64Array(terms * (layout + 1) * width);
   const placeOf = (sizes, term) => {
-    const size = term < players ? sizes[term] : Math.min(sizes[term - players], sizes[(term + 1) % players]);
+    const [own, next] = [sizes[term % players], sizes[(term + 1) % players]];
+    const size = term < players ? own : term < width ? Math.min(own, next) : Math.round(sum(sizes) / players);
     return (term * (layout + 1) + size) * width;
   };
   const deals = Array.from({ length: FITTED_DEALS }, () => {
@@ -36,10 +37,10 @@ function fitted(atDeal, { players, layout, lastLayout }) {
     return { sizes, errors: atDeal(sizes).map((chance) => Math.log(chance + 1e-12)) };
   });
   // Backfitting: each term in turn takes the mean of the errors that are left.
-  for (let step = 0; step < SWEEPS * width; step++) {
+  for (let step = 0; step < SWEEPS * terms; step++) {
     const groups = new Map();
     for (const { sizes, errors } of deals) {
-      const place = placeOf(sizes, step % width);
+      const place = placeOf(sizes, step % terms);
       groups.set(place, groups.get(place) ?? []).get(place).push(errors);
     }
     for (const [place, group] of groups) {
@@ -52,7 +53,7 @@ function fitted(atDeal, { players, layout, lastLayout }) {
   }
   return (sizes) => {
     const logarithms = Array(width).fill(0);
-    for (let term = 0; term < width; term++) {
+    for (let term = 0; term < terms; term++) {
       for (let at = 0, place = placeOf(sizes, term); at < width; at++) logarithms[at] += weights[place + at];
     }
     return logarithms.map(Math.exp);
