@@ -11,11 +11,13 @@ from trash_env import make_rules
 
 
 @contextlib.contextmanager
-def serving(folder, rules="classic", seed=None, port=0, hard=None, limit=MAX_UNTOUCHED_DEALS, **options):
+def serving(
+    folder, rules="classic", seed=None, port=0, hard=None, limit=MAX_UNTOUCHED_DEALS, level=None, **options
+):
     """Yields the server's address. With a seed, the nth match is dealt from `seed + n`."""
     with listen(port) as listener, contextlib.closing(Store(folder, limit)) as store:
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        api = Api(store, Computers(hard), make_rules(rules, **options), seed=seed, preset=rules)
+        api = Api(store, Computers(hard), make_rules(rules, **options), level, seed=seed, preset=rules)
         server = make_server(make_app(api))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()

@@ -3,36 +3,38 @@
 import hashlib
 import threading
 from collections import OrderedDict
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 import trash_agents
+from trash_agents.bots import LEVELS
 from trash_agents.network.policy_file import POLICY_IN_RUN
-from trash_agents.players.loading import resolve
+from trash_agents.players.loading import Resolved, resolve
 from trash_env import Game, InputError, Policy, Rules
 from trash_env.policy import ask
 
-LEVELS = ("easy", "medium", "hard")
 KEPT_POLICIES = 24
 
 
+class HardPlayer(NamedTuple):
+    """Whose policy plays as Hard."""
+
+    name: str | None = None
+    """None for the shipped one."""
+    digest: str = ""
+    """Of its file, because a run that is trained again keeps its name."""
+
+
 class Computers:
-    """Easy, Medium and Hard under any rules. Hard is the shipped policy, or the one in `hard_file`."""
+    """Easy, Medium and Hard under any rules. All are the shipped policy, unless `hard_file` is Hard."""
 
     def __init__(self, hard_file: str | None = None) -> None:
         self.hard_file = hard_file
         self.hard = resolve("hard" if hard_file is None else hard_file)
+        self.hard_player = HardPlayer() if hard_file is None else _identified(self.hard)
         self._policies: OrderedDict[tuple[str, Rules], Policy] = OrderedDict()
         self._loading = threading.Lock()
-
-    @property
-    def hard_name(self) -> str | None:
-        """What to call `hard_file` at the table. A run's policy goes by the name of its folder."""
-        if self.hard_file is None:
-            return None
-        path = Path(self.hard_file).absolute()
-        return path.parent.name if path.name == POLICY_IN_RUN else path.name
 
     def loaded(self, level: str, rules: Rules) -> Policy | None:
         """The policy, if it can be had without waiting."""
@@ -51,13 +53,25 @@ class Computers:
     def _tried_out(self, level: str, rules: Rules) -> Policy:
         own_file = self.hard_file if level == "hard" else None
         try:
-            policy = trash_agents.load(level if own_file is None else self.hard, rules=rules)
+            policy = trash_agents.load(self.hard if own_file else "hard", rules, overlooks=LEVELS[level])
             choose_move(policy, Game(rules, seed=0), seed=0)  # compiles what the policy needs
         except InputError as error:
             if own_file is None:
                 raise
             raise InputError(f"The policy given with --hard cannot play {rules}. {error}") from None
         return policy
+
+
+def _identified(player: Resolved) -> HardPlayer:
+    if player.path is None:
+        return HardPlayer(player.name)
+    path = player.path.absolute()
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    # A run's folder alone, such as "classic", would read as the rules.
+    folder = path.parent.resolve()
+    name = f"{folder.parent.name}/{folder.name}" if path.name == POLICY_IN_RUN else path.name
+    return HardPlayer(name, digest)
 
 
 def choose_move(policy: Policy, game: Game, seed: int) -> int:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from trash_agents.advice import CARD_WORDS
 from trash_env import Rules, make_rules
 from trash_env.cards import JACK, JOKER
-from trash_env.rules import PRESETS
+from trash_env.rules import PRESETS, assignments
 from trash_env.support.settings import canonical
 
 _NEXT_FIRST = {
@@ -40,6 +40,12 @@ def as_preset(rules: Rules, chosen: str | None) -> tuple[str, dict[str, Any]]:
     return preset, players | rules.differences(make_rules(preset, players=rules.players))
 
 
+def title(rules: Rules, chosen: str | None) -> str:
+    """As `str(rules)`, but from the preset that was `chosen`."""
+    preset, changes = as_preset(rules, chosen)
+    return f"{preset} ({', '.join(assignments(changes))})" if changes else preset
+
+
 def goal(rules: Rules) -> str:
     """What a player who has never seen the game needs first."""
     return f"{_task(rules)}{', in any order' * (rules.layout > 1)}. {_aim(rules)}"
@@ -58,8 +64,8 @@ def steps(rules: Rules) -> list[Step]:
             if rules.locked_wilds
             else "If the real number turns up, the wild moves on."
         )
-        title = f"{_plural(rules.wild_ranks).capitalize()} are wild"
-        found.insert(3, Step("wild", title, f"A wild goes in any slot that is not yet filled. {stays}"))
+        heading = f"{_plural(rules.wild_ranks).capitalize()} are wild"
+        found.insert(3, Step("wild", heading, f"A wild goes in any slot that is not yet filled. {stays}"))
     return found
 
 

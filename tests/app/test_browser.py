@@ -162,8 +162,7 @@ def test_by_keyboard_alone_with_hints(sit_down):
     player.wait(player.revision)
     expect(page.locator("#spoken")).to_contain_text("from slot 2")
     while player.phase != "over":
-        page.keyboard.press("Enter")
-        player.wait(player.revision)
+        player.press("n" if player.phase == "round_over" else "Enter")
     expect(page.locator("#result-dialog")).to_be_visible()
 
 

@@ -71,8 +71,8 @@ def test_every_row_of_a_review_adds_up(options):
 @pytest.mark.parametrize(
     ("cards", "own", "others", "words"),
     [
-        (-31.7, 0, 81.7, "mainly through slips by Bo."),
-        (40, -2, 12, "through the luck of the cards, helped by slips by Bo."),
+        (-31.7, 0, 81.7, "mainly through Bo’s slips."),
+        (40, -2, 12, "through the luck of the cards, helped by Bo’s slips."),
         (70, -30, 10, "through the luck of the cards, in spite of some slips."),
         (49, 0, 1, "through the luck of the cards."),
     ],

@@ -221,7 +221,7 @@ def test_a_table_that_the_own_policy_does_not_fit_is_refused(tmp_path):
         body = {"rules": {"players": 3}, "seats": seats("person", "hard", "hard")}
         refused(http.post("matches", json=body), 400, "--hard cannot play classic (players=3)")
         state = deal(http, "person", "easy", "easy")
-        refused(post(http, state, "level", level="hard"), 400, "table of 2 players")
+        refused(post(http, state, "level", level="hard"), 400, "is for 2 players")
         assert http.get(f"matches/{state['id']}").json() == state
 
 
@@ -322,7 +322,7 @@ def test_only_deals_that_nobody_asked_for_or_touched_are_dropped(tmp_path):
             deal(http, "person")
             http.post("matches", json=automatic)
         statuses = [match["status"] for match in http.get("matches").json()["matches"]]
-    assert Counter(statuses) == Counter(["playing", "replay", "over", "watching", "new"] * 3, automatic=2)
+    assert Counter(statuses) == Counter(["playing", "over", "watching", "new"] * 3, automatic=2)
 
 
 def test_the_chosen_preset_outlasts_a_restart(tmp_path):
@@ -421,7 +421,7 @@ def test_a_stored_file_of_matches_opens_whole(tmp_path):
 def test_a_match_saved_in_version_1_still_opens():
     saved = json.loads((SAMPLES / "web-match.json").read_text())
     match = Match.from_saved(saved)
-    assert json.loads(json.dumps(match.saved())) == saved | {"preset": match.preset}
+    assert json.loads(json.dumps(match.saved())) == saved | {"preset": match.preset, "hard_players": []}
     match.undo()
     assert len(match.game.moves) == saved["undo_points"][-1]
     with pytest.raises(InputError, match="Upgrade"):

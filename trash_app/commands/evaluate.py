@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from trash_agents import Evaluation
 
 # By default, each of several pairings gets this fraction of what a single one would.
+_BRIEF_LUCK_FREE = 1000  # where the regret of many matches says more than the luck of a few could
 _SHARE_OF_SEVERAL = 5
 
 
@@ -107,9 +108,7 @@ def evaluate(
         raise InputError("--brief is for one player, and goes with none of --all, --json and --raw.")
     read = dict(zip(named, resolved(named), strict=True))
     in_force = rules_for(list(read.values()), rules, options)
-    # The marks of many matches then say more than the luck of a few could.
     has_closeness = brief and in_force.players == 2 and is_solved(in_force)
-    raw |= has_closeness and luck_free_matches is None and values is None
     if len(named) > 1 and not round_robin and in_force.players > 1:
         if len(named) > MAX_PLAYERS:
             raise InputError(f"A table seats at most {MAX_PLAYERS} players. Add --all for a round robin.")
@@ -122,6 +121,8 @@ def evaluate(
     if matches is not None:
         count = count_between(matches, 1, plan.MAX_MATCHES, "matches")
     analysed = plan.default_luck_free_matches(in_force, share, values) if margin is None else None
+    if has_closeness and analysed:
+        analysed = min(analysed, _BRIEF_LUCK_FREE)
     if luck_free_matches is not None:
         analysed = count_between(luck_free_matches, 1, plan.MAX_MATCHES, "luck-free-matches")
     deals_from = checked_seed(seed)
@@ -144,23 +145,25 @@ def evaluate(
                     luck_free=not raw,
                     luck_free_matches=analysed,
                     values=values,
+                    marks=not brief,
                     progress=lambda done: progress((len(found) + done) / len(pairings)),
                 )
             )
-    if as_json:
-        _print_json([each.to_json() for each in found])
-    elif brief:
-        show_scores(found)
-    else:
-        show(found)
+    conclusion = None
     if has_closeness:
         name = found[0].players[0].name
         with progress_bar("Marking") as progress:
             player = trash_agents.load(read.get(name, name), in_force, deals_from)
-            sentences = closeness(player, name, in_force, deals_from, progress)
-        say(sentences)
+            conclusion = closeness(player, name, in_force, deals_from, progress)
+        say(conclusion)
+        print()
+    if as_json:
+        _print_json([each.to_json() for each in found])
+    else:
+        (show_scores if brief else show)(found)
     if report is not None:
-        written = write_report(report, found, _command(named, found[0], round_robin, count, values))
+        switches = ["--all"] * round_robin + ["--brief"] * brief
+        written = write_report(report, found, _command(named, found[0], switches, count, values), conclusion)
         say(f"Wrote {written}", stderr=True)
 
 
@@ -189,14 +192,14 @@ def _print_json(results: list[dict[str, Any]]) -> None:
 
 
 def _command(
-    players: list[str], found: "Evaluation", round_robin: bool, matches: int | None, values: str | None
+    players: list[str], found: "Evaluation", switches: list[str], matches: int | None, values: str | None
 ) -> str:
     """The command that plays the same matches again."""
     from trash_app.console import command_line
     from trash_env.rules import assignments
 
     preset, changes = found.rules.as_preset()
-    words = ["evaluate", *["--all"] * round_robin, "--rules", preset]
+    words = ["evaluate", *switches, "--rules", preset]
     for assignment in assignments(changes):
         words += ["--set", assignment]
     flags = {"--matches": matches, "--seed": found.seed, "--precision": found.precision, "--values": values}

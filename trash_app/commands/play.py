@@ -27,7 +27,9 @@ def play(
     seed: SeedOption = None,
 ) -> None:
     """Play Trash against the computer, in a browser or in the terminal."""
-    from trash_app.computers import LEVELS, Computers
+    from trash_agents.bots import LEVELS
+    from trash_app import rulebook
+    from trash_app.computers import Computers
     from trash_app.console import show_notices
     from trash_env import InputError
     from trash_env.core.seeds import checked_seed
@@ -57,5 +59,5 @@ def play(
     with listen(number) as listener, contextlib.closing(Store(data_folder())) as store:
         # Anything that has to compile does so now, with a notice, and not behind a blank page.
         computers.load(level or "hard", in_force)
-        print(f"The rules are {in_force}.", file=sys.stderr)
+        print(f"The rules are {rulebook.title(in_force, rules)}.", file=sys.stderr)
         serve(make_app(Api(store, computers, in_force, level, first_seed, rules)), listener, not no_browser)

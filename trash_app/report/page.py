@@ -15,12 +15,12 @@ from matplotlib.figure import Figure
 
 from trash_agents import Evaluation, Score
 from trash_agents.evaluation.marks import KINDS
+from trash_app.console import plain
 from trash_app.report.summary import MARKS_TITLE, Entry, Summary, mistake_in_words
 from trash_env import InputError
 from trash_env.support.files import refuse_to_replace, write_atomically
 
 _RAW, _LUCK_FREE, _KIND_COLOURS = "#8a929b", "#0b6b4a", ("#0072b2", "#cc79a7", "#e69f00")
-_LONGEST_NAME = 28
 # Names stay text, never formulas or outlines; and the same results give the same bytes.
 _STYLE = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "trash-env", "font.size": 10}
 
@@ -32,7 +32,7 @@ def check_destination(path: str) -> None:
     refuse_to_replace(path, "report", b"<title>Trash evaluation: ")
 
 
-def write_report(path: str, found: Sequence[Evaluation], command: str) -> Path:
+def write_report(path: str, found: Sequence[Evaluation], command: str, conclusion: str | None = None) -> Path:
     check_destination(path)
     summary = Summary(found)
     source = resources.files("trash_app.report").joinpath("page.html").read_text("utf-8")
@@ -42,8 +42,9 @@ def write_report(path: str, found: Sequence[Evaluation], command: str) -> Path:
         warnings.filterwarnings("ignore", "Glyph .* missing")
         page = template.render(
             summary=summary,
-            scores_plot=_scores_plot(summary),
-            marks_plot=_marks_plot(summary.entries(both_sides=True)),
+            conclusion=conclusion and plain(conclusion),
+            scores_plot=[_scores_plot(summary, narrow) for narrow in (False, True)],
+            marks_plot=[_marks_plot(summary.entries(both_sides=True), narrow) for narrow in (False, True)],
             marks_title=MARKS_TITLE,
             in_words=mistake_in_words,
             command=command,
@@ -52,9 +53,9 @@ def write_report(path: str, found: Sequence[Evaluation], command: str) -> Path:
     return write_atomically(path, page.encode("utf-8", "replace"))
 
 
-def _scores_plot(summary: Summary) -> str:
+def _scores_plot(summary: Summary, narrow: bool) -> str:
     entries = summary.entries()
-    figure, axes = _rows_of([entry.names for entry in entries])
+    figure, axes = _rows_of([entry.names for entry in entries], narrow)
     scale = 1 if summary.lone else 100
     raw: list[Score | None] = [entry.result for entry in entries]
     second = [summary.second_score(entry.result) for entry in entries]
@@ -79,10 +80,10 @@ def _scores_plot(summary: Summary) -> str:
     if summary.fair_share:
         axes.axvline(scale * summary.fair_share, color="black", lw=0.8, ls="--", label="fair share")
     axes.set_xlabel("mean turns" if summary.lone else "matches won (%)")
-    return _as_address(figure)
+    return _as_address(figure, narrow)
 
 
-def _marks_plot(entries: list[Entry]) -> str | None:
+def _marks_plot(entries: list[Entry], narrow: bool) -> str | None:
     """One bar a player: the mean of its pairings."""
     by_name: dict[str, list[list[float]]] = {}
     for names, result in entries:
@@ -90,37 +91,49 @@ def _marks_plot(entries: list[Entry]) -> str | None:
             by_name.setdefault(names[0], []).append([100 * kind.given_away for kind in result.marks.kinds])
     if not any(any(row) for rows in by_name.values() for row in rows):
         return None
-    figure, axes = _rows_of([[name] for name in by_name])
+    figure, axes = _rows_of([[name] for name in by_name], narrow)
     means = np.array([np.mean(rows, axis=0) for rows in by_name.values()])
     starts = means.cumsum(axis=1) - means
     for kind, (label, colour) in enumerate(zip(KINDS, _KIND_COLOURS, strict=True)):
         bars = axes.barh(
-            range(len(means)), means[:, kind], 0.55, left=starts[:, kind], color=colour, label=label
+            range(len(means)),
+            means[:, kind],
+            0.35 if narrow else 0.55,
+            left=starts[:, kind],
+            color=colour,
+            label=label,
         )
     axes.bar_label(bars, [f"{total:.3f}" for total in means.sum(axis=1)], padding=4)
-    axes.set_xlim(0, 1.15 * means.sum(axis=1).max())
+    axes.set_xlim(0, (1.25 if narrow else 1.15) * means.sum(axis=1).max())
     axes.set_xlabel("points given away a match")
-    return _as_address(figure)
+    return _as_address(figure, narrow)
 
 
-def _rows_of(names: list[list[str]]) -> tuple[Figure, Axes]:
-    figure = Figure((8, 1.2 + 0.36 * len(names)), layout="constrained")
+def _rows_of(names: list[list[str]], narrow: bool) -> tuple[Figure, Axes]:
+    """For a phone, each row has its name above it."""
+    figure = Figure(
+        (3.3, 1.5 + 0.6 * len(names)) if narrow else (8, 1.2 + 0.36 * len(names)), layout="constrained"
+    )
     axes = figure.subplots()
     labels = [" against ".join(map(_shortened, row)) for row in names]
-    axes.set_yticks(range(len(names)), labels)
-    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.set_yticks(*(([],) if narrow else (range(len(names)), labels)))
+    for row, label in enumerate(labels if narrow else []):
+        axes.text(
+            0.02, row - 0.3, _shortened(label, 36), transform=axes.get_yaxis_transform(), in_layout=False
+        )
+    axes.set_ylim(len(names) - 0.5, -0.7 if narrow else -0.5)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(axis="x", color="#e4e7ea")
     axes.set_axisbelow(True)
     return figure, axes
 
 
-def _shortened(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else f"…{name[-_LONGEST_NAME:]}"
+def _shortened(name: str, longest: int = 28) -> str:
+    return name if len(name) <= longest else f"…{name[-longest:]}"
 
 
-def _as_address(figure: Figure) -> str:
-    figure.legend(loc="outside upper right", ncols=3, frameon=False)
+def _as_address(figure: Figure, narrow: bool) -> str:
+    figure.legend(loc="outside upper right", ncols=1 if narrow else 3, frameon=False)
     picture = io.BytesIO()
     figure.savefig(picture, format="svg", metadata={"Date": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(picture.getvalue()).decode()}"

@@ -63,14 +63,14 @@ class Summary:
         return result.best_estimate if self._partly_analysed else result.luck_free
 
     def scores(self) -> Grid:
-        header = [*self._name_columns, "turns" if self.lone else "wins", "95% interval"]
-        if self._found[0].luck_free_matches:
-            header += [self.second_label, "95% interval"]
+        """The figure with the least luck in it comes first."""
+        better = [self.second_label, "95% interval"] * bool(self._found[0].luck_free_matches)
+        raw = ("raw " if better else "") + ("turns" if self.lone else "wins")
         rows = [
-            [*names, *_cells(result), *(_cells(second) if (second := self.second_score(result)) else [])]
+            [*names, *(_cells(second) if (second := self.second_score(result)) else []), *_cells(result)]
             for names, result in self.entries()
         ]
-        return Grid(header, rows, len(self._name_columns))
+        return Grid([*self._name_columns, *better, raw, "95% interval"], rows, len(self._name_columns))
 
     def notes(self) -> list[str]:
         first, notes = self._found[0], []

@@ -9,13 +9,12 @@ from trash_agents.values import value_function
 from trash_app import rulebook
 from trash_app.computers import Computers, choose_move
 from trash_app.console import plain
-from trash_app.narration import card_words, tell
+from trash_app.narration import card_words, ending, tell
 from trash_env import Game, Policy, Rules
 from trash_env.core.seeds import checked_seed
 from trash_env.game import Snapshot
 from trash_env.indexes import FIRST_SLOT
 from trash_env.render.text import table_text
-from trash_env.rules import assignments
 
 PAUSE_SECONDS = 0.35
 _YOU = 0
@@ -41,11 +40,9 @@ def play_in_terminal(
     try:
         policy = computers.load(level, rules)
         wilds = ", ".join([*rules.wilds, *["jokers"] * rules.jokers]) or "none"
-        preset, changes = rulebook.as_preset(rules, preset)
-        title = f"{preset} ({', '.join(assignments(changes))})" if changes else preset
-        print(f"Trash, {title} rules. Wild cards: {wilds}.\n{rulebook.goal(rules)}")
-        if level == "hard" and computers.hard_name and rivals:
-            print(plain(f"Hard is played by {computers.hard_name}."))
+        print(f"Trash, {rulebook.title(rules, preset)} rules. Wild cards: {wilds}.\n{rulebook.goal(rules)}")
+        if level == "hard" and computers.hard_player.name and rivals:
+            print(plain(f"Hard is played by {computers.hard_player.name}."))
         print(_HELP)
         _play(game, policy, seed)
     except (_Quit, EOFError, KeyboardInterrupt):
@@ -149,4 +146,5 @@ def _result(game: Game) -> str:
         return "The round reached the limit of turns, so nobody won."
     if game.rules.players == 1:
         return f"You finished. Turns: {view.turns}."
-    return f"{winners[0]} won the match!" if len(winners) == 1 else f"A tie: {rulebook.listed(winners)}."
+    result = f"{winners[0]} won the match!" if len(winners) == 1 else f"A tie: {rulebook.listed(winners)}."
+    return f"{ending(game, game.names)}\n{result}"

@@ -2,14 +2,14 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import Future
 from typing import Any
 
 from trash_agents import advice
 from trash_agents.evaluation.review import chances_now, review_game
 from trash_agents.values import value_function
-from trash_app.web import verdict
+from trash_app.web import slips, verdict
 from trash_env import Game, Rules
 from trash_env.core.values import ValueFunction
 
@@ -53,14 +53,15 @@ def chances(game: Game, values: ValueFunction) -> dict[str, Any]:
     return {"chances": [chance + played for chance in chances_now(game, values)]}
 
 
-def review(game: Game, values: ValueFunction) -> dict[str, Any]:
-    """The chances before the first move and after each, where the rounds begin, and the verdict."""
+def review(game: Game, values: ValueFunction, people: Collection[int]) -> dict[str, Any]:
+    """The chances before the first move and after each, where the rounds begin, the verdict and the slips."""
     found = review_game(game, values)
     rounds = [0] + [move.round for move in found.moves]
     rows = verdict.rows(game, found)
     return {
         "verdict": verdict.verdict(game, rows),
         "rows": [row._asdict() for row in rows],
+        "slips": [slip._asdict() for slip in slips.costliest(game, found, values, people)],
         "note": verdict.note(game, found.exact),
         "judge": found.values,
         "chances": [found.start, *(move.chances for move in found.moves)],

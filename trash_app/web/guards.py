@@ -47,8 +47,12 @@ def _refusal(headers: Headers) -> str | None:
     return None
 
 
-async def json_body(request: Request, limit: int, what: str = "the request") -> dict[str, Any]:
+async def json_body(request: Request, limit: int) -> dict[str, Any]:
     """The body, if it is a JSON object of at most `limit` bytes."""
+    return parse_json(await raw_body(request, limit, "the request"), "the request")
+
+
+async def raw_body(request: Request, limit: int, what: str) -> bytes:
     # A plain form on another site cannot send this type.
     if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
         raise HTTPException(415, f"Send {what} as application/json.")
@@ -60,4 +64,4 @@ async def json_body(request: Request, limit: int, what: str = "the request") -> 
                 raise HTTPException(413, f"{what.capitalize()} is larger than the limit of {limit:,} bytes.")
     except ClientDisconnect:
         raise HTTPException(400, f"{what.capitalize()} broke off.") from None
-    return parse_json(bytes(body), what)
+    return bytes(body)

@@ -3,13 +3,15 @@
 import copy
 import dataclasses
 import functools
+import itertools
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field
 
 from trash_app import rulebook
-from trash_app.computers import choose_move
-from trash_app.narration import tell
+from trash_app.computers import HardPlayer, choose_move
+from trash_app.narration import ending, is_you, tell
 from trash_app.web.refusals import TOO_LONG, Explained
 from trash_env import Event, Game, InputError, Policy, Rules, View
 from trash_env.cards import Card
@@ -19,6 +21,7 @@ from trash_env.support.versions import WEB_MATCH
 
 MATCH_FORMAT = "trash-env match"
 MAX_RECORD_MOVES = 20_000
+MAX_SEAT_NAME = 24
 PERSON = "person"
 AUTOMATIC = "automatic"
 
@@ -38,6 +41,7 @@ class _Saved(Settings):
     position: Count | None = Field(description="How far a replay has got; null in a match that is played.")
     record: dict[str, Any]
     preset: str | None = Field(description="The preset that was chosen; null for the closest one.")
+    hard_players: tuple[HardPlayer, ...] = Field(description="Who has played as Hard, in order.")
 
 
 class Match:
@@ -49,7 +53,9 @@ class Match:
         """`preset` is what the house rules change. An `automatic` deal is one that nobody asked for."""
         self.game = game
         self.players = players
-        """One a seat; none in a replay."""
+        """One a seat; none in the replay of a file."""
+        self.names = distinct_names(game.names, players)
+        self._hard_players: list[HardPlayer] = []
         self.revision = 0
         self._undo_points: list[int] = []
         self._whole_record: dict[str, Any] | None = None
@@ -63,7 +69,9 @@ class Match:
         self._first_sizes: list[int] = start["options"].get("sizes", [game.rules.layout] * game.rules.players)
 
     @classmethod
-    def replaying(cls, record: dict[str, Any], preset: str | None = None) -> Self:
+    def replaying(
+        cls, record: dict[str, Any], preset: str | None = None, players: tuple[Player, ...] = ()
+    ) -> Self:
         """The start of a record, to be stepped through."""
         moves = record.get("moves")
         if isinstance(moves, list) and len(moves) > MAX_RECORD_MOVES:
@@ -72,7 +80,7 @@ class Match:
                 TOO_LONG.format(MAX_RECORD_MOVES),
             )
         whole = Game.load(record)
-        match = cls(whole, (), preset)
+        match = cls(whole, players, preset)
         match._whole_record, match._moments = whole.record(), list(moments(whole))
         match.game = match._moments[0]
         return match
@@ -83,9 +91,10 @@ class Match:
         if saved.position is None:
             match = cls(Game.load(saved.record), saved.players, saved.preset)
         else:
-            match = cls.replaying(saved.record, saved.preset)
+            match = cls.replaying(saved.record, saved.preset, saved.players)
             match.seek(saved.position)
         match.revision, match._undo_points = saved.revision, list(saved.undo_points)
+        match._hard_players = list(saved.hard_players)
         return match
 
     def saved(self) -> dict[str, Any]:
@@ -98,11 +107,16 @@ class Match:
             "position": len(self.game.moves) if self.is_replay else None,
             "record": self.record(),
             "preset": self.preset,
+            "hard_players": self._hard_players,
         }
 
     def record(self) -> dict[str, Any]:
         """It holds the seed, and so gives away the hidden cards."""
         return self._whole_record or self.game.record()
+
+    @property
+    def people(self) -> list[int]:
+        return [seat for seat, player in enumerate(self.players) if player == PERSON]
 
     @property
     def is_replay(self) -> bool:
@@ -167,11 +181,17 @@ class Match:
         self.players = tuple(player if player == PERSON else level for player in self.players)
         self.revision += 1
 
+    def note_hard(self, player: HardPlayer) -> None:
+        """Keep who plays as Hard from now on. It is no change of the table, so the revision stays."""
+        still_plays = "hard" in self.players and not (self.is_replay or self.game.over)
+        if still_plays and self._hard_players[-1:] != [player]:
+            self._hard_players.append(player)
+
     def summary(self) -> dict[str, Any]:
         """A line for the list of matches."""
         view = self.game.view()
         return {
-            "names": self.game.names,
+            "names": self.names,
             "rules": self.preset,
             "house_rules": self._rules_shown["house_rules"],
             "round": view.round,
@@ -183,17 +203,21 @@ class Match:
     def shown(self, events: list[Event]) -> dict[str, Any]:
         """All that the page gets. It comes from the view and the events, which hold no hidden card."""
         game, view = self.game, self.game.view()
-        seats = zip(game.names, self.players or [None] * len(game.names), self._rounds_won(view), strict=True)
+        players = [None] * len(self.names) if self.is_replay else self.players
+        seats = zip(self.names, players, self._rounds_won(view), strict=True)
         return {
             "revision": self.revision,
             **self._rules_shown,
             "seats": [{"name": name, "player": player, "rounds_won": won} for name, player, won in seats],
+            "hard_name": self._hard_players[-1].name if self._hard_players else None,
+            "hard_players": _in_words(self._hard_players),
             "view": _plain(view),
+            "ending": ending(game, self.names) if game.over else None,
             "legal": game.legal_moves(),
             "position": len(game.moves),
             "replay_length": None if self._whole_record is None else len(self._whole_record["moves"]),
             "can_undo": bool(self._undo_points),
-            "events": [_plain(event) | {"text": tell(event, game.names, game.rules)} for event in events],
+            "events": [_plain(event) | {"text": tell(event, self.names, game.rules)} for event in events],
         }
 
     @property
@@ -222,6 +246,26 @@ class Match:
     def _refuse_in_replay(self) -> None:
         if self.is_replay:
             raise InputError("A replay can only be stepped through.")
+
+
+def distinct_names(names: Sequence[str], players: Sequence[Player]) -> list[str]:
+    """No two are alike, and only the one person at a table is called "You"."""
+    found: list[str] = []
+    for seat, given in enumerate(names):
+        misleads = is_you(given) and players and (players[seat] != PERSON or players.count(PERSON) > 1)
+        name = f"Player {seat + 1}" if misleads else given
+        numbered = (f"{name[: MAX_SEAT_NAME - 4]} ({number})" for number in itertools.count(2))
+        taken = {each.casefold() for each in found}
+        found.append(next(each for each in itertools.chain([name], numbered) if each.casefold() not in taken))
+    return found
+
+
+def _in_words(players: list[HardPlayer]) -> list[str]:
+    names = [player.name or "the built-in policy" for player in players]
+    later = [
+        f"another version of {now}" if now == before else now for before, now in itertools.pairwise(names)
+    ]
+    return names[:1] + later
 
 
 @functools.lru_cache(maxsize=64)

@@ -1,16 +1,16 @@
 """Refusals in words for a parent. The answer keeps the precise cause too, for programs."""
 
 import contextlib
-import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from trash_agents.players.loading import Resolved
 from trash_env import InputError
 from trash_env.formats.record import RECORD_FORMAT
 from trash_env.support.versions import RECORD
 
 NO_MATCH = "This is not a saved Trash match."
-DAMAGED = "This saved match is damaged, so it cannot be opened."
+DAMAGED = "This saved match is damaged or cut off, so it cannot be opened."
 NEWER = "This match was saved by a newer version of Trash. Upgrade trash-env to open it."
 TOO_LONG = "This saved match is too long to be opened here: the limit is {:,} moves."
 TOO_FEW_CARDS = (
@@ -44,6 +44,11 @@ def about_rules(error: InputError) -> str | None:
     return TOO_FEW_CARDS if "lock for ever" in str(error) else None
 
 
+def about_unreadable(data: bytes) -> str:
+    """For a file that is no JSON. Without its zero bytes, UTF-16 shows the mark too."""
+    return DAMAGED if RECORD_FORMAT.encode() in data.replace(b"\0", b"") else NO_MATCH
+
+
 def about_record(record: dict[str, Any]) -> str:
     if record.get("format") != RECORD_FORMAT:
         return NO_MATCH
@@ -51,7 +56,8 @@ def about_record(record: dict[str, Any]) -> str:
     return NEWER if isinstance(version, int) and version > RECORD.version else DAMAGED
 
 
-def about_own_policy(name: str, error: InputError) -> str:
-    players = re.search(r"of (\d) players", str(error))
-    trouble = f"plays only with {players[1]} at the table" if players else "cannot be used here"
+def about_own_policy(name: str, player: Resolved, players: int) -> str:
+    sizes = player.table_sizes or (player.rules.players if player.rules else players,)
+    seats = " or ".join(map(str, sizes))
+    trouble = "cannot be used here" if players in sizes else f"plays only with {seats} at the table"
     return f"Hard is played by {name}, which {trouble}. Choose Easy or Medium instead."

@@ -4,9 +4,11 @@ A match is read and changed only on the event loop, and never across an `await`,
 """
 
 import copy
+import functools
 import itertools
 import json
 import mimetypes
+import secrets
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -24,20 +26,20 @@ from starlette.staticfiles import StaticFiles
 from trash_app.computers import Computers
 from trash_app.web import refusals
 from trash_app.web.coach import Coach, Question, chances, hint, review
-from trash_app.web.guards import OwnPageOnly, json_body
-from trash_app.web.match import PERSON, Match, Player, Stale, rules_shown
+from trash_app.web.guards import OwnPageOnly, json_body, raw_body
+from trash_app.web.match import MAX_SEAT_NAME, PERSON, Match, Player, Stale, distinct_names, rules_shown
 from trash_app.web.refusals import Explained, explained
 from trash_app.web.store import Missing, Store
 from trash_env import Event, Game, InputError, Policy, Rules, make_rules
 from trash_env.core.seeds import MAX_SEED
 from trash_env.formats.record import InlineRules, Record
 from trash_env.rules import MAX_PLAYERS, PRESETS
+from trash_env.support.files import parse_json
 from trash_env.support.settings import Settings
 
 STATIC = Path(__file__).with_name("static")
 MAX_REQUEST_BYTES = 10_000
 MAX_RECORD_BYTES = 1_000_000
-MAX_SEAT_NAME = 24
 
 
 def _readable(name: str) -> str:
@@ -66,7 +68,7 @@ class _Move(_Change):
 
 
 class _Seek(_Change):
-    position: StrictInt
+    position: StrictInt = 0
 
 
 class _Level(_Change):
@@ -92,6 +94,8 @@ class Api:
         self._rules_shown = rules_shown(rules, preset)
         self._seeds = None if seed is None else itertools.count(seed)
         self._coach = Coach()
+        # Lets a browser take `level` as chosen once, and not again at each reload.
+        self._launch = secrets.token_hex(8)
 
     async def setup(self, _: Request) -> Response:
         return _json(
@@ -99,8 +103,8 @@ class Api:
                 **self._rules_shown,
                 "presets": {name: make_rules(name).model_dump(mode="json") for name in PRESETS},
                 "level": self._level,
-                "own_hard": self._computers.hard_file is not None,
-                "hard_name": self._computers.hard_name,
+                "launch": self._launch,
+                "hard_name": self._computers.hard_player.name,
                 "on_disk": self._store.on_disk,
                 "max_record_bytes": MAX_RECORD_BYTES,
                 "max_name_length": MAX_SEAT_NAME,
@@ -120,24 +124,35 @@ class Api:
         for level in set(players) - {PERSON}:
             await self._policy(level, asked.rules)
         seed = None if self._seeds is None else next(self._seeds) & MAX_SEED
-        game = Game(asked.rules, seed, names=[seat.name for seat in asked.seats])
-        preset = body["rules"].get("preset") if isinstance(body.get("rules"), dict) else None
-        return self._added(Match(game, players, preset, asked.automatic))
+        game = Game(asked.rules, seed, names=distinct_names([seat.name for seat in asked.seats], players))
+        return self._added(Match(game, players, _preset_in(body), asked.automatic))
 
     async def new_replay(self, request: Request) -> Response:
-        with explained(refusals.NO_MATCH):
-            record = await json_body(request, MAX_RECORD_BYTES, "the record")
+        data = await raw_body(request, MAX_RECORD_BYTES, "the record")
+        with explained(refusals.about_unreadable(data)):
+            record = parse_json(data, "the record")
         with explained(refusals.about_record(record)):
-            return self._added(await run_in_threadpool(Match.replaying, record))
+            return self._added(await run_in_threadpool(Match.replaying, record, _preset_in(record)))
 
     async def replay(self, request: Request) -> Response:
         """A replay of a kept match. Its record stays here, because JavaScript would round a large seed."""
+        asked = await _body(request, _Seek)
+        match_id, match = request.path_params["id"], self._match(request)
+        if match.is_replay:
+            return self._change(request, asked, lambda replay: replay.seek(asked.position))
+        replay = await run_in_threadpool(Match.replaying, match.record(), match.preset, match.players)
+        replay.seek(asked.position)
+        return self._added(replay, replay_of=match_id)
+
+    async def delete(self, request: Request) -> Response:
         await json_body(request, MAX_REQUEST_BYTES)
-        match = self._match(request)
-        return self._added(await run_in_threadpool(Match.replaying, match.record(), match.preset))
+        self._store.delete(request.path_params["id"])
+        return _json({})
 
     async def show(self, request: Request) -> Response:
-        return self._shown(request.path_params["id"], self._match(request), [])
+        match = self._match(request)
+        match.note_hard(self._computers.hard_player)
+        return self._shown(request.path_params["id"], match, [])
 
     async def move(self, request: Request) -> Response:
         asked = await _body(request, _Move)
@@ -165,7 +180,8 @@ class Api:
 
     async def record(self, request: Request) -> Response:
         headers = {"Content-Disposition": 'attachment; filename="trash-match.json"'}
-        data = Record.parse(self._match(request).record()).to_bytes()
+        match = self._match(request)
+        data = Record.parse(match.record()).to_bytes(match.preset)
         return Response(data, headers=headers, media_type="application/json")
 
     async def chances(self, request: Request) -> Response:
@@ -178,7 +194,8 @@ class Api:
         match = self._match(request)
         if not (match.game.over or match.is_replay):
             raise InputError("A match is reviewed once it is over.")
-        return await self._advice(match, review, await run_in_threadpool(Game.load, match.record()))
+        whole = await run_in_threadpool(Game.load, match.record() | {"names": match.names})
+        return await self._advice(match, functools.partial(review, people=match.people), whole)
 
     async def _advice(self, match: Match, question: Question, game: Game | None = None) -> Response:
         """Status 202 means that the values are still being worked out: ask again."""
@@ -190,15 +207,16 @@ class Api:
 
     async def _policy(self, level: str, rules: Rules) -> Policy:
         computers = self._computers
-        own = computers.hard_name if level == "hard" else None
-        with explained(lambda error: refusals.about_own_policy(own, error) if own else None):
+        own = computers.hard_player.name if level == "hard" else None
+        with explained(lambda _: own and refusals.about_own_policy(own, computers.hard, rules.players)):
             return computers.loaded(level, rules) or await run_in_threadpool(computers.load, level, rules)
 
     def _match(self, request: Request) -> Match:
         return self._store.get(request.path_params["id"])
 
-    def _added(self, match: Match) -> Response:
-        return self._shown(self._store.add(match), match, [], 201)
+    def _added(self, match: Match, replay_of: str | None = None) -> Response:
+        match.note_hard(self._computers.hard_player)
+        return self._shown(self._store.add(match, replay_of), match, [], 201)
 
     def _change(
         self, request: Request, asked: _Change, change: Callable[[Match], list[Event] | None]
@@ -206,6 +224,7 @@ class Api:
         match = self._match(request)
         match.expect(asked.revision)
         events = change(match)
+        match.note_hard(self._computers.hard_player)
         self._store.save(request.path_params["id"], match)
         return self._shown(request.path_params["id"], match, events or [])
 
@@ -218,7 +237,7 @@ def make_app(api: Api) -> Starlette:
     # Windows takes these from its registry, where they are often wrong, and browsers then refuse the files.
     for suffix, kind in ((".js", "text/javascript"), (".css", "text/css"), (".svg", "image/svg+xml")):
         mimetypes.add_type(kind, suffix)
-    changes = (api.move, api.advance, api.undo, api.seek, api.level, api.replay)
+    changes = (api.move, api.advance, api.undo, api.seek, api.level, api.replay, api.delete)
     questions = (api.record, api.chances, api.hint, api.review)
     routes = [
         Route("/", _page),
@@ -241,6 +260,12 @@ async def _page(_: Request) -> Response:
 
 async def _body(request: Request, kind: type[Body]) -> Body:
     return kind.parse(await json_body(request, MAX_REQUEST_BYTES))
+
+
+def _preset_in(data: dict[str, Any]) -> str | None:
+    """The preset that a request's or a record's rules name. A lone name is its own closest preset."""
+    rules = data.get("rules")
+    return rules.get("preset") if isinstance(rules, dict) else None
 
 
 async def _refuse(_: Request, error: Exception) -> Response:

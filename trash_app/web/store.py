@@ -4,6 +4,7 @@ SQLite, because a commit survives a killed server without waiting for the disk, 
 """
 
 import contextlib
+import hashlib
 import json
 import os
 import secrets
@@ -23,6 +24,7 @@ from trash_env.support.files import parse_json, user_path
 DATA_VARIABLE = "TRASH_ENV_DATA_DIR"
 MAX_UNTOUCHED_DEALS = 200
 _MOST_OPEN = 64
+_OWN_REPLAY = "-replay"
 
 # `used` orders the rows, which a clock that is set back would not.
 _SET_UP = """PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
@@ -59,9 +61,17 @@ class Store:
         """Whether the last write worked."""
         self._renew_summaries()
 
-    def add(self, match: Match) -> str:
-        """Keep a new match, and give its id."""
-        match_id = secrets.token_hex(8)
+    def add(self, match: Match, replay_of: str | None = None) -> str:
+        """Keep a new match, and give its id. A replay replaces an earlier one of the same match or record.
+
+        The replay of a kept match is a part of it: it is not listed, and is deleted with it.
+        """
+        if replay_of:
+            match_id = replay_of + _OWN_REPLAY
+        elif match.is_replay:
+            match_id = hashlib.blake2b(json.dumps(match.record()).encode(), digest_size=8).hexdigest()
+        else:
+            match_id = secrets.token_hex(8)
         self.save(match_id, match)
         return match_id
 
@@ -74,7 +84,7 @@ class Store:
         for (text,) in self._read(changed, match_id, match.revision if match else -1):
             match = _opened(text)
         if match is None:
-            raise Missing("There is no such match.")
+            raise Missing("There is no such match. It may have been deleted.")
         self._keep_open(match_id, match)
         return match
 
@@ -86,13 +96,26 @@ class Store:
         if self.on_disk and match.status == AUTOMATIC:
             self._write(_DROP_OLDEST, AUTOMATIC, self._limit)
 
+    def delete(self, match_id: str) -> None:
+        ids = (match_id, match_id + _OWN_REPLAY)
+        self._write("DELETE FROM matches WHERE id IN (?, ?)", *ids)
+        if self._read("SELECT id FROM matches WHERE id = ?", match_id):
+            raise InputError("The match cannot be deleted just now: the disk may be full or read-only.")
+        for each in ids:
+            self._open.pop(each, None)
+            self.unsaved.pop(each, None)
+
     def summaries(self) -> list[dict[str, Any]]:
         """Newest first."""
         self._save_waiting()
         waiting = [(key, time.time(), match.summary()) for key, match in reversed(self.unsaved.items())]
         rows = self._read("SELECT id, saved_at, summary FROM matches ORDER BY used DESC")
         kept = [(key, saved_at, json.loads(text)) for key, saved_at, text in rows if key not in self.unsaved]
-        return [{"id": key, "saved_at": saved_at, **summary} for key, saved_at, summary in waiting + kept]
+        return [
+            {"id": key, "saved_at": saved_at, **summary}
+            for key, saved_at, summary in waiting + kept
+            if not key.endswith(_OWN_REPLAY)
+        ]
 
     def close(self) -> None:
         self._save_waiting()

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from trash_agents.evaluation.review import Review
+from trash_app.narration import mid_sentence, together, whose
 from trash_app.rulebook import counted, listed
 from trash_env import Game
 
@@ -47,18 +48,18 @@ def verdict(game: Game, figures: list[Row]) -> str:
     if not game.over:
         luckiest = max(range(len(names)), key=lambda seat: figures[seat].cards)
         so_far = (
-            f"the cards have been kindest to {names[luckiest]}"
+            f"the cards have been kindest to {mid_sentence(names[luckiest])}"
             if figures[luckiest].cards > 0
             else "luck is even"
         )
         return f"This match is not over, and so far {so_far}."
     winners = [figures[seat] for seat in view.winners]
-    who = listed([names[seat] for seat in view.winners])
+    who = together([names[seat] for seat in view.winners])
     if len(winners) > 1:
         return f"{who} tied, because the cards let each of them finish in the same round."
     [row] = winners
     rivals = [name for seat, name in enumerate(names) if seat not in view.winners]
-    slips = f"slips by {rivals[0] if len(rivals) == 1 else 'the others'}"
+    slips = f"{whose(rivals[0]) if len(rivals) == 1 else 'the others’'} slips"
     choices = row.own + row.others
     if choices > row.cards:
         return f"{who} won mainly through {slips}."

@@ -56,7 +56,10 @@ class Record(Settings):
     def to_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_none=True)
 
-    def to_bytes(self) -> bytes:
-        """JSON with one key a line."""
-        pairs = (f' "{key}": {json.dumps(value)}' for key, value in self.to_json().items())
+    def to_bytes(self, preset: str | None = None) -> bytes:
+        """JSON with one key a line. A `preset` only names the rules, because every option is listed."""
+        data = self.to_json()
+        if preset:
+            data["rules"] = {"preset": preset} | data["rules"]
+        pairs = (f' "{key}": {json.dumps(value)}' for key, value in data.items())
         return ("{\n" + ",\n".join(pairs) + "\n}\n").encode()

@@ -109,4 +109,4 @@ NOT_GIVEN: dict[str, tuple[Any, ...]] = {
 """Where a sweep result lacks "given": the values that its trial may have had by default, the usual first."""
 JSON_OUTPUT = Format("JSON output", 1)
 BENCHMARK = Format("benchmark result", 1)
-WEB_MATCH = Format("saved match", 1, added={"preset": None})
+WEB_MATCH = Format("saved match", 1, added={"preset": None, "hard_players": []})

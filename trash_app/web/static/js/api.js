@@ -29,7 +29,8 @@ export const match = (id) => request(`matches/${encodeURIComponent(id)}`);
 /** An `automatic` deal is one that nobody asked for. */
 export const newMatch = (rules, seats, automatic = false) => request("matches", JSON.stringify({ rules, seats, automatic }));
 export const newReplay = (record) => request("replays", record);
-export const replayOf = (state) => request(`matches/${state.id}/replay`, "{}");
+export const replayOf = (state, position = 0) => change(state, "replay", { position });
+export const remove = (id) => request(`matches/${id}/delete`, "{}");
 export const recordAddress = (state) => `/api/matches/${state.id}/record`;
 
 export const change = (state, kind, details = {}) =>

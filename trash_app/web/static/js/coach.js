@@ -1,10 +1,9 @@
 // The hint, and the meter of winning chances.
 
 import * as api from "./api.js";
-import { onPress, say } from "./controls.js";
+import { onPress, recommend, say } from "./controls.js";
 import { $, html, refill } from "./dom.js";
 import { isDecided } from "./moves.js";
-import { speak } from "./notices.js";
 import { preferences } from "./preferences.js";
 import { awaitsPerson, refresh, session } from "./session.js";
 import { spotOf } from "./table.js";
@@ -27,9 +26,7 @@ async function showHint() {
       refresh();
       return;
     }
-    say(hint.advice, hint.reason);
-    speak(`Hint: ${hint.advice}. ${hint.reason}`);
-    spotOf(state, hint.move).classList.add("advised");
+    recommend(hint.move, hint.advice, hint.reason);
     spotOf(state, hint.move).focus();
   } catch (error) {
     say("No hint", error.message);

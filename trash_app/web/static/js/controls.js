@@ -6,24 +6,36 @@ import { betweenRounds, isDeciding, isReplay, isShortMatch, people, personToMove
 import { speak } from "./notices.js";
 import { showResult } from "./result.js";
 import { awaitsPerson, pause, playsItself, seek, session, step, undo } from "./session.js";
-import { highlight } from "./table.js";
+import { highlight, spotOf } from "./table.js";
 import { prompt, rulesTitle } from "./words.js";
 
 let announced = null;
+let recommended = null;
 
 export function say(title, sentence) {
   $("#prompt strong").textContent = title;
   $("#prompt span").textContent = sentence;
 }
 
+const momentOf = (state) => `${state.id} ${state.position}`;
+
+/** Point to a move, and say why, until the table changes. */
+export function recommend(move, title, sentence) {
+  recommended = { move, words: [title, sentence], moment: momentOf(session.state) };
+  show();
+  speak(`Hint: ${title}. ${sentence}`);
+}
+
 function show() {
   const { state } = session;
   const itself = playsItself();
-  const [title, sentence] = prompt(state, itself);
+  if (recommended?.moment !== momentOf(state)) recommended = null;
+  const [title, sentence] = recommended?.words ?? prompt(state, itself);
   const interval = betweenRounds(state) && !itself && !isReplay(state);
   say(title, sentence);
-  $("#prompt").classList.toggle("yours", personToMove(state) || betweenRounds(state));
+  $("#prompt").classList.toggle("yours", personToMove(state) || betweenRounds(state) || Boolean(recommended));
   highlight(state, awaitsPerson());
+  if (recommended) spotOf(state, recommended.move).classList.add("advised");
   $("#piles").classList.toggle("resting", interval && !session.busy);
   $("#interval").hidden = !interval || session.busy;
   $("#go-on").textContent = state.view.phase === "over" ? "See the result" : "Next round";

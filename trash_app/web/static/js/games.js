@@ -2,9 +2,10 @@
 
 import * as api from "./api.js";
 import { $, html } from "./dom.js";
+import { usualSeats } from "./new-game.js";
 import { attempt, openDialog } from "./notices.js";
-import { session, startFrom } from "./session.js";
-import { listed, rulesTitle } from "./words.js";
+import { open, session, startFrom } from "./session.js";
+import { rulesTitle, together } from "./words.js";
 
 const dialog = $("#games-dialog");
 const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
@@ -15,29 +16,53 @@ function standing({ status, winners, names, round }) {
   if (status !== "over") return `Round ${round}`;
   if (!winners.length) return "Nobody won";
   if (names.length === 1) return "Finished";
-  return `${listed(winners.map((seat) => names[seat]))} ${winners.length > 1 ? "tied" : "won"}`;
+  return `${together(winners.map((seat) => names[seat]))} ${winners.length > 1 ? "tied" : "won"}`;
+}
+
+/** The replay of a kept match has an id that begins with the match's. */
+const isOnTable = (id) => Boolean(session.state?.id.startsWith(id));
+
+/** The first press only asks. */
+async function remove(id, { currentTarget: button, detail }) {
+  if (!button.classList.contains("sure")) {
+    button.classList.add("sure");
+    button.textContent = "Sure?";
+    return;
+  }
+  if (detail > 1) return;
+  await attempt(dialog, async () => {
+    const { state } = session;
+    await api.remove(id);
+    if (isOnTable(id)) await open(() => api.newMatch(state.table, usualSeats(state.seats.length), true));
+    await listGames();
+  });
+  (dialog.querySelector(".match") ?? $("#open-record")).focus();
 }
 
 function row(match) {
-  const current = match.id === session.state?.id;
+  const current = isOnTable(match.id);
   const onclick = () => startFrom(dialog, () => api.match(match.id), "Opening…");
-  return html("li", {}, html("button", { onclick, "aria-current": String(current) },
-    html("b", {}, listed(match.names)),
-    html("b", {}, standing(match)),
-    html("span", { class: "note" }, `${rulesTitle(match.rules, match.house_rules)} · slots ${match.slots.join(", ")}`),
-    html("span", { class: "note" }, current ? "On the table" : WHEN.format(match.saved_at * 1000))));
+  return html("li", {},
+    html("button", { class: "match", onclick, "aria-current": String(current) },
+      html("b", {}, together(match.names)),
+      html("b", {}, standing(match)),
+      html("span", { class: "note" }, `${rulesTitle(match.rules, match.house_rules)} · slots ${match.slots.join(", ")}`),
+      html("span", { class: "note" }, current ? "On the table" : WHEN.format(match.saved_at * 1000))),
+    html("button", { class: "button delete", hidden: match.status === "automatic", onclick: (event) => remove(match.id, event) }, "Delete"));
+}
+
+async function listGames() {
+  const matches = (await api.matches()).filter(({ id, status }) => status !== "automatic" || isOnTable(id));
+  dialog.querySelector(".note").textContent = (await api.setup()).on_disk
+    ? "Every match is kept until you delete it. Pick one to carry on."
+    : "Matches cannot be saved just now, so their latest moves last only until the server stops. Save one as a file to keep it.";
+  $("#games").replaceChildren(...matches.map(row));
 }
 
 async function showGames() {
   dialog.querySelector(".save").hidden = !session.state;
   openDialog(dialog);
-  await attempt(dialog, async () => {
-    const matches = (await api.matches()).filter(({ id, status }) => status !== "automatic" || id === session.state?.id);
-    dialog.querySelector(".note").textContent = (await api.setup()).on_disk
-      ? "Every match is kept as you play. Pick one to carry on."
-      : "Matches cannot be saved just now, so their latest moves last only until the server stops. Save one as a file to keep it.";
-    $("#games").replaceChildren(...matches.map(row));
-  });
+  await attempt(dialog, listGames);
 }
 
 export function setUpGames(setup) {

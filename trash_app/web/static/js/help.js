@@ -45,7 +45,7 @@ export function setUpHelp(setup) {
   $("#open-help").addEventListener("click", run);
   session.addEventListener("open", () => {
     const { state } = session;
-    if (!preferences.hasPlayed && people(state).length) notify(state.rulebook.goal, { label: "How to play", run });
+    if (!preferences.hasPlayed && people(state).length) notify(state.rulebook.goal, { label: "How to play", run }, true);
   });
   session.addEventListener("change", () => {
     if (!preferences.hasPlayed && session.state.can_undo) prefer("hasPlayed", true);

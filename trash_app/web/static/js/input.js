@@ -4,7 +4,7 @@ import { say } from "./controls.js";
 import { $ } from "./dom.js";
 import { endedInDrag, setUpDrag } from "./drag.js";
 import { wiggle } from "./motion.js";
-import { DRAW, slotMove, slotOf, TAKE } from "./moves.js";
+import { betweenRounds, DRAW, slotMove, slotOf, TAKE } from "./moves.js";
 import { speak } from "./notices.js";
 import { awaitsPerson, play, session } from "./session.js";
 import { moveAt, placeOf } from "./table.js";
@@ -13,10 +13,13 @@ import { objection } from "./words.js";
 const BUTTON_KEYS = { u: "#undo", h: "#hint", n: "#go-on", p: "#pause", arrowleft: "#back", arrowright: "#forward" };
 const MOVE_KEYS = { d: DRAW, t: TAKE, a: slotMove(1), 0: slotMove(10) };
 
+const READING_MS = 1000;
+
 const playable = () => [...document.querySelectorAll(".spot.playable")];
 const targets = () => playable().filter((spot) => spot.id !== "current");
 let usesKeys = false;
 let lastClicked = null;
+let goOnTimer;
 
 /** Answer a press or a drop that makes no move, in words too: not everybody sees a wiggle. */
 function object(place, source) {
@@ -41,6 +44,7 @@ function onKey(event) {
   usesKeys = true;
   // A key that is held down presses one button, not also those that follow it.
   if (event.repeat && event.key === "Enter") event.preventDefault();
+  if (event.key === "Enter" && session.state && betweenRounds(session.state)) moveFocus();
   const key = event.key.toLowerCase();
   const undoes = key === "z" && (event.ctrlKey || event.metaKey);
   const modified = event.ctrlKey || event.metaKey || event.altKey;
@@ -65,11 +69,15 @@ function onKey(event) {
 
 /** For the keyboard, the focus follows the game, unless it rests on a button of its own. */
 function moveFocus() {
+  clearTimeout(goOnTimer);
   const active = document.activeElement;
   const follows = active === document.body || active.matches(".spot:not(.playable), #go-on, #hint");
   if (!usesKeys || !follows || $("dialog[open]")) return;
   const onlyPlace = session.state.legal.length === 1 && $("#current.playable");
-  (onlyPlace || targets()[0] || $("#interval:not([hidden]) button"))?.focus();
+  const next = onlyPlace || $(".advised") || targets()[0];
+  if (next) next.focus();
+  // The result of a round has to be read first, so its button waits until Enter has rested.
+  else goOnTimer = setTimeout(() => $("dialog[open]") ?? $("#interval:not([hidden]) button")?.focus(), READING_MS);
 }
 
 /** The second half of a double click must not press whatever the first half brought up under the pointer. */

@@ -8,12 +8,12 @@ import { setUpGames } from "./games.js";
 import { setUpHelp } from "./help.js";
 import { setUpInput } from "./input.js";
 import { setUpNewGame, showNewGame, usualSeats } from "./new-game.js";
-import { closeNotice, notify } from "./notices.js";
+import { clearProblem, closeNotice, notify } from "./notices.js";
 import { setUpOptions } from "./options.js";
-import { preferences } from "./preferences.js";
+import { prefer, preferences, preferLevel } from "./preferences.js";
 import { setUpResult } from "./result.js";
 import { open, settle } from "./session.js";
-import { setUpTable } from "./table.js";
+import { rulesTitle, together } from "./words.js";
 
 async function decorate() {
   const art = await (await fetch("/static/art.svg")).text();
@@ -24,6 +24,10 @@ async function decorate() {
     dialog.querySelector(".problem")?.before(html("p", { class: "working", role: "status" }));
     dialog.addEventListener("click", ({ target }) => target.closest("[data-closes]") && dialog.close());
     dialog.addEventListener("close", settle);
+    for (const type of ["input", "click"]) {
+      // A refusal goes as soon as the player changes or presses anything.
+      dialog.addEventListener(type, ({ target }) => target.closest("input, select, button") && clearProblem(dialog), true);
+    }
   }
   $("#notice .close").addEventListener("click", closeNotice);
 }
@@ -38,15 +42,16 @@ async function openFirstMatch(setup) {
   await open(() => api.newMatch(setup.table, usualSeats(setup.table.players ?? 2), true));
   if (!last) return undefined;
   const run = () => resume(last.id).catch(complain);
-  return notify(`Your last unfinished match stopped in round ${last.round}.`, { label: "Carry on", run });
+  const which = `${together(last.names)}, ${rulesTitle(last.rules, last.house_rules)}, round ${last.round}`;
+  return notify(`Your last unfinished match: ${which}.`, { label: "Carry on", run });
 }
 
 try {
   const [setup] = await Promise.all([api.setup(), decorate()]);
-  preferences.level = setup.level ?? preferences.level;
-  const parts = [
-    setUpTable, setUpControls, setUpInput, setUpCoach, setUpNewGame, setUpOptions, setUpGames, setUpHelp, setUpResult,
-  ];
+  // The command's level counts as chosen once, and not again at each reload.
+  if (setup.level && preferences.launch !== setup.launch) preferLevel(setup.level);
+  prefer("launch", setup.launch);
+  const parts = [setUpControls, setUpInput, setUpCoach, setUpNewGame, setUpOptions, setUpGames, setUpHelp, setUpResult];
   for (const setUp of parts) setUp(setup);
   addEventListener("hashchange", () => openFirstMatch(setup).catch(complain));
   await openFirstMatch(setup).catch(complain);

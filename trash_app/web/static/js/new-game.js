@@ -5,7 +5,7 @@ import { $, avatar, html, radios, range, select } from "./dom.js";
 import { chosenRules, numbers, setUpHouseRules, showRules } from "./house-rules.js";
 import { isReplay, people } from "./moves.js";
 import { openDialog } from "./notices.js";
-import { CHOICES, prefer, preferences } from "./preferences.js";
+import { CHOICES, prefer, preferences, preferLevel } from "./preferences.js";
 import { session, startFrom } from "./session.js";
 
 const COMPUTER_NAMES = ["Chip", "Robo", "Pixel", "Gizmo", "Bolt", "Widget"];
@@ -40,6 +40,15 @@ function rememberedSeats() {
 export const seatsOf = (state) =>
   (isReplay(state) ? named(rememberedSeats().slice(0, state.seats.length)) : state.seats.map(({ name, player }) => ({ name, player })));
 
+const levelsOf = (some) => [...new Set(some.map(({ player }) => player))].filter((player) => player !== "person");
+
+/** Who plays as Hard. It is asked anew, because the server may have been started again with another. */
+export function hardNote() {
+  const note = html("span");
+  api.setup().then(({ hard_name: name }) => name && note.append(`Hard is played by ${name}.`), () => {});
+  return note;
+}
+
 const named = (some) => some.map(({ name, player }, seat) => ({ name: name.trim() || usualSeat(seat, player).name, player }));
 
 function seatRow(seat) {
@@ -68,9 +77,12 @@ async function deal(event) {
   const usual = usualSeats(seats.length);
   const isOwn = ({ name, player }, seat) => seat < seatCount() || name !== usual[seat].name || player !== usual[seat].player;
   prefer("seats", seats.map((each, seat) => (isOwn(each, seat) ? { ...each } : null)));
+  const chosen = named(seats.slice(0, seatCount()));
+  const levels = levelsOf(chosen);
+  if (levels.length === 1) preferLevel(levels[0]);
   const watch = event.submitter.id === "watch";
-  const seated = named(seats.slice(0, seatCount()))
-    .map((each, seat) => (watch && each.player === "person" ? usualSeat(seat, preferences.level) : each));
+  const standIn = (seat) => usualSeat(seat, levels[0] ?? preferences.level);
+  const seated = chosen.map((each, seat) => (watch && each.player === "person" ? standIn(seat) : each));
   await startFrom(dialog, () => api.newMatch({ ...chosenRules(), players: seated.length }, seated));
 }
 
@@ -80,6 +92,8 @@ function fillForm(state) {
   const isChosen = state && JSON.stringify(seatsOf(state)) !== JSON.stringify(usualSeats(state.seats.length));
   const atTable = isChosen && people(state).length ? seatsOf(state) : [];
   seats = rememberedSeats().map((remembered, seat) => atTable[seat] ?? remembered);
+  // An older match on the table does not change the level, unless it has several.
+  for (const seat of levelsOf(atTable).length === 1 ? atTable : []) if (seat.player !== "person") seat.player = preferences.level;
   $("#seat-count").replaceChildren(...radios("players", numbers(seats.length), table.players ?? 2));
   showSeats();
   showRules(table);
@@ -87,17 +101,16 @@ function fillForm(state) {
 
 export function showNewGame() {
   const { state } = session;
-  const source = `${state?.id} ${state?.seats.map(({ player }) => player)}`;
+  const source = `${state?.id} ${preferences.level} ${state?.seats.map(({ player }) => player)}`;
   if (source !== filledFrom) fillForm(state);
   filledFrom = source;
+  $("#hard-note").replaceChildren(hardNote());
   openDialog(dialog);
 }
 
 export function setUpNewGame(fromServer) {
   setup = fromServer;
   setUpHouseRules(setup);
-  $("#hard-note").hidden = !setup.hard_name;
-  $("#hard-note").textContent = `Hard is played by ${setup.hard_name}.`;
   $("#open-new").addEventListener("click", showNewGame);
   $("#seat-count").addEventListener("change", showSeats);
   form.addEventListener("submit", deal);

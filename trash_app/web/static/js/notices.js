@@ -9,10 +9,12 @@ const UNSAVED = "This match could not be saved: the disk may be full. You can pl
 
 let wasSaved = true;
 let warns = false;
+let lasts = false;
 
-/** `action` is a button's label and what it does. */
-export function notify(text, action) {
+/** `action` is a button's label and what it does. A `lasting` notice outlasts the computer's moves. */
+export function notify(text, action, lasting = false) {
   const button = $("#notice .button");
+  lasts = lasting;
   $("#notice").hidden = false;
   $("#notice p").textContent = text;
   button.hidden = !action;
@@ -23,7 +25,8 @@ export function notify(text, action) {
   };
 }
 
-export function dismiss() {
+export function dismiss(byComputer = false) {
+  if (byComputer && lasts) return;
   if (!warns) $("#notice").hidden = true;
   else if ($("#notice").hidden || $("#notice p").textContent !== UNSAVED) notify(UNSAVED);
 }
@@ -57,8 +60,10 @@ export function log(events) {
 
 export const clearLog = () => $("#log").replaceChildren();
 
+export const clearProblem = (dialog) => dialog.querySelector(".problem")?.replaceChildren();
+
 export function openDialog(dialog) {
-  dialog.querySelector(".problem")?.replaceChildren();
+  clearProblem(dialog);
   if (!dialog.open) dialog.showModal();
 }
 

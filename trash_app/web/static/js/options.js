@@ -1,8 +1,9 @@
 // The Options dialog. A choice takes effect at once.
 
 import { $, html, radios } from "./dom.js";
+import { hardNote } from "./new-game.js";
 import { attempt, openDialog } from "./notices.js";
-import { CHOICES, prefer, preferences } from "./preferences.js";
+import { CHOICES, prefer, preferences, preferLevel } from "./preferences.js";
 import { session, setLevel, settle } from "./session.js";
 import { showTable } from "./table.js";
 
@@ -31,17 +32,17 @@ async function change({ target }) {
     for (const input of form.elements.level) input.checked = input.value === shownLevel();
     return;
   }
-  prefer(target.name, value);
+  if (target.name === "level") preferLevel(value);
+  else prefer(target.name, value);
   if (session.state) showTable(session.state);
   settle();
 }
 
-export function setUpOptions(setup) {
-  const hard = setup.hard_name ? `Hard is played by ${setup.hard_name}.` : "Hard has learnt to play well.";
+export function setUpOptions() {
   form.addEventListener("change", change);
   $("#open-options").addEventListener("click", () => {
     form.replaceChildren(
-      choice("level", "Computer", `Easy and Medium overlook good discards. ${hard}`, shownLevel()),
+      choice("level", "Computer", ["Easy and Medium overlook good discards. ", hardNote()], shownLevel()),
       choice("speed", "Speed", "Instant is silent."),
       choice("rows", "Layout"),
       choice("help", "Play for me", "These cards go to their place without a click. Every choice stays yours."),

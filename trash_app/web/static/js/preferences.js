@@ -14,6 +14,7 @@ export const CHOICES = {
 export const preferences = {
   level: "hard", speed: "normal", rows: "two", help: "discards", meter: true, sound: true,
   hasPlayed: false,
+  launch: "", // of the server whose level was last taken over
   seats: [], // as they were last chosen under New game
 };
 
@@ -37,6 +38,12 @@ export function prefer(name, value) {
   } catch {
     // The choice still holds for this tab.
   }
+}
+
+/** The one level that is remembered, wherever it is chosen. */
+export function preferLevel(level) {
+  prefer("level", level);
+  prefer("seats", Array.from(preferences.seats ?? [], (seat) => (!seat || seat.player === "person" ? seat : { ...seat, player: level })));
 }
 
 const TIMES = {

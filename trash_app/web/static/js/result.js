@@ -2,13 +2,14 @@
 
 import * as api from "./api.js";
 import { chart } from "./chart.js";
+import { recommend } from "./controls.js";
 import { $, avatar, html, icon } from "./dom.js";
 import { confetti } from "./motion.js";
 import { isPerson, isReplay, people } from "./moves.js";
 import { seatsOf } from "./new-game.js";
 import { attempt, openDialog } from "./notices.js";
 import { session, startFrom } from "./session.js";
-import { counted, matchResult } from "./words.js";
+import { counted, hardHistory, matchResult } from "./words.js";
 
 const COLUMNS = { start: "Start", cards: "Cards", own: "Own slips", others: "Others’ slips", end: "End" };
 const dialog = $("#result-dialog");
@@ -40,7 +41,20 @@ function figures(state, rows) {
         columns.map((column) => html("td", {}, cell(column, row[column])))))));
 }
 
+/** The table just before the slip, with the better move lit up. */
+async function openSlip(state, slip) {
+  await startFrom(dialog, () => api.replayOf(state, slip.position), "Opening…");
+  if (!dialog.open) recommend(slip.move, `Better: ${slip.advice.toLowerCase()}`, `${slip.reason} ${slip.played}, which cost ${slip.cost}.`);
+}
+
+function slipList(slips) {
+  return html("ol", { id: "slips" }, slips.map(({ seat, round, played, cost, open }, index) =>
+    html("li", { "data-colour": seat },
+      html("button", { onclick: open }, html("i", {}, index + 1), html("span", {}, `Round ${round}: ${played}.`), html("b", {}, cost)))));
+}
+
 function analysis(state, review) {
+  const slips = review.slips.map((slip) => ({ ...slip, open: () => openSlip(state, slip) }));
   const alone = state.seats.length === 1;
   // Alone, a value is minus a number of turns.
   const lines = state.seats.map((_, seat) => review.chances.map((chances) => chances[seat] * (alone ? -1 : 100)));
@@ -51,7 +65,8 @@ function analysis(state, review) {
   return [
     html("p", { id: "verdict" }, review.verdict),
     html("h3", {}, title),
-    chart(shown.map((seat) => ({ seat, values: lines[seat] })), { title, width, rounds: review.rounds, percent: !alone }),
+    chart(shown.map((seat) => ({ seat, values: lines[seat] })), { title, width, rounds: review.rounds, markers: slips, percent: !alone }),
+    ...(slips.length ? [html("h3", {}, "The costliest slips: pick one to see the better move"), slipList(slips)] : []),
     figures(state, review.rows),
     html("p", { class: "note" }, review.note),
   ];
@@ -62,6 +77,7 @@ export async function showResult() {
   const over = state.view.phase === "over";
   $("#result-title").replaceChildren(icon(over ? "trophy" : "chart"), html("span", {}, over ? matchResult(state) : "Luck and play"));
   $("#standings").replaceChildren(...(over ? standings(state) : []));
+  $("#ending").textContent = [state.ending, state.hard_players.length > 1 && hardHistory(state)].filter(Boolean).join(" ");
   $("#again").textContent = isReplay(state) || people(state).length ? "Play again" : "Watch again";
   $("#step-through").hidden = isReplay(state);
   $("#analysis").replaceChildren(html("p", { class: "note" }, "Working out how much was luck…"));

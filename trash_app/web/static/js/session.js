@@ -8,6 +8,7 @@ import { attempt, clearLog, dismiss, log, notify, speak, warnUnless } from "./no
 import { preferences, times } from "./preferences.js";
 import { sound } from "./sound.js";
 import { showTable } from "./table.js";
+import { hardHistory } from "./words.js";
 
 /**
  * Fires "change" whenever the controls may have to change, "open" when a match comes to the table,
@@ -67,8 +68,10 @@ function enqueue(task) {
 
 async function present(state, events, dropped) {
   const before = session.state?.view;
+  const known = session.state?.id === state.id ? session.state.hard_players.length : 1;
   session.state = state;
   warnUnless(state.saved);
+  if (state.hard_players.length > Math.max(known, 1) && state.view.phase !== "over") notify(hardHistory(state), null, true);
   showTable(state);
   log(state.events);
   sound(events);
@@ -83,8 +86,7 @@ async function send(kind, details, dropped) {
   const next = await api.change(session.state, kind, details);
   undone = kind === "undo" || (undone && kind === "level");
   if (!next.events.length && kind !== "level") clearLog();
-  // A newcomer’s notice of the goal outlasts the computer’s first moves.
-  if (preferences.hasPlayed || kind !== "advance") dismiss();
+  dismiss(kind === "advance");
   await present(next, next.events, dropped);
   if (next.events.some((event) => event.kind === "game_over") && !isReplay(next)) {
     session.dispatchEvent(new Event("end"));

@@ -10,11 +10,6 @@ const VISIBLE_DISCARDS = 3;
 let seats = [];
 let shownMatch = null;
 let homeSeat = null;
-let ownHard = null;
-
-export function setUpTable(setup) {
-  ownHard = setup.hard_name;
-}
 
 export const slotSpot = (seat, slot) => seats[seat].querySelector(`[data-slot="${slot}"]`);
 
@@ -60,14 +55,14 @@ function showSeat(element, state, seat) {
   const toMove = seat === state.view.seat && !betweenRounds(state);
   const lastTurn = toMove && state.view.round_winner !== null && state.view.phase !== "reveal";
   const badge = (finished && "Finished!") || (failed && "No finish") || (lastTurn && "Last turn");
-  const own = player === "hard" && ownHard;
+  const own = player === "hard" && state.hard_name;
   const needed = isShortMatch(state) && won + Math.max(slots.length - state.last_layout, 0) + (finished ? 0 : 1);
   const tally = needed ? `${won}/${needed}` : won;
   element.setAttribute("aria-label", `Seat ${seat + 1}: ${name}`);
   element.classList.toggle("to-move", toMove);
   element.classList.toggle("finished", finished);
   element.classList.toggle("failed", failed);
-  refill(element.querySelector("header"), `${player} ${slots.length} ${won} ${badge}`, () => [
+  refill(element.querySelector("header"), `${player} ${own} ${slots.length} ${won} ${badge}`, () => [
     avatar(seat, player),
     html("h2", { dir: "auto", title: name }, name),
     own && html("span", { class: "own-policy", title: `Hard is played by ${own}` }, own),

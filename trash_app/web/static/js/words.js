@@ -6,7 +6,6 @@ const RANK_WORDS = { A: "ace", J: "jack", Q: "queen", K: "king", JOKER: "joker" 
 const LIST = new Intl.ListFormat("en-GB");
 
 export const rankWord = (rank) => RANK_WORDS[rank] ?? rank;
-export const listed = (words) => LIST.format(words);
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 export const aCard = ({ rank }) => `${["A", "8"].includes(rank) ? "an" : "a"} ${rankWord(rank)}`;
@@ -15,16 +14,18 @@ export const aCard = ({ rank }) => `${["A", "8"].includes(rank) ? "an" : "a"} ${
 export const rulesTitle = (preset, changed) => `${capital(preset)} ${changed ? "with house rules" : "rules"}`;
 
 const isYou = (name) => name.toLowerCase() === "you";
+/** At the start of a sentence: "You and Ann", "Ann and you". */
+export const together = (names) => LIST.format(names.map((name, index) => (index && isYou(name) ? "you" : name)));
 const whose = (name) => (isYou(name) ? "Your" : `${name}’s`);
 const namesOf = (state, seats) => seats.map((seat) => state.seats[seat].name);
 /** "You win", "Robo wins", "You and Robo win". */
-const they = (names, verb) => `${listed(names)} ${verb}${names.length > 1 || isYou(names[0]) ? "" : "s"}`;
+const they = (names, verb) => `${together(names)} ${verb}${names.length > 1 || isYou(names[0]) ? "" : "s"}`;
 const press = () => (matchMedia("(pointer: coarse)").matches ? "Tap" : "Click");
 
 /** A headline and a sentence. `itself` says that the next move plays itself. */
 export function prompt(state, itself) {
   const { phase } = state.view;
-  if (phase === "over") return [matchResult(state), gameLength(state)];
+  if (phase === "over") return [matchResult(state), state.ending];
   if (phase === "round_over") return roundResult(state);
   if (phase === "reveal") return revealing(state);
   return personToMove(state) ? personPrompt(state, itself) : watching(state);
@@ -34,31 +35,23 @@ export function matchResult(state) {
   const { winners, turns, truncated } = state.view;
   if (truncated) return "Nobody won";
   if (state.seats.length === 1) return `Done in ${counted(turns, "turn")}!`;
-  if (winners.length > 1) return `${listed(namesOf(state, winners))} tie!`;
+  if (winners.length > 1) return `${together(namesOf(state, winners))} tie!`;
   return `${they(namesOf(state, winners), "win")} the ${state.rules.shrink ? "match" : "game"}!`;
 }
 
-function gameLength(state) {
-  const { view, rules, seats } = state;
-  if (view.truncated) return "The round reached the limit of turns.";
-  if (rules.shrink && finalists(state).length > 1) {
-    const [winner] = view.winners;
-    const beaten = namesOf(state, finalists(state).filter((seat) => seat !== winner));
-    return `${seats[winner].name} finished the last round before ${listed(beaten)}.`;
-  }
-  return `It took ${rules.shrink ? counted(view.round, "round") : counted(view.turns, "turn")}.`;
-}
+export const hardHistory = ({ hard_players: [first, ...later] }) =>
+  `In this match Hard was played by ${first}, and then by ${later.join(", then by ")}.`;
 
 function roundResult(state) {
   const { layouts, round, round_winner: winner } = state.view;
   const others = [...layouts.keys()].filter((seat) => layouts[seat].finished && seat !== winner);
   const first = namesOf(state, [winner]);
   if (!state.rules.shrink) {
-    return [`${listed([...first, ...namesOf(state, others)])} finished!`, others.length ? "That is a tie." : "Every slot is filled."];
+    return [`${together([...first, ...namesOf(state, others)])} finished!`, others.length ? "That is a tie." : "Every slot is filled."];
   }
   const title = layouts.length > 1 ? `${they(first, "win")} round ${round}!` : `Round ${round} is done!`;
   if (finalists(state).length) return [title, "That was the last round."];
-  if (others.length) return [title, `${listed(namesOf(state, others))} finished too, and it counts for each.`];
+  if (others.length) return [title, `${together(namesOf(state, others))} finished too, and it counts for each.`];
   return [title, `${they(first, "need")} only ${counted(layouts[winner].slots.length - 1, "card")} next round.`];
 }
 
