@@ -13,10 +13,8 @@ TABLES = (
     make_rules("classic", players=3),
     make_rules("school", players=5),
     make_rules("family", players=4),
-    make_rules("locked", players=3),
     make_rules("locked", players=6),
     make_rules("family", players=3, reveal="in_place"),
-    make_rules("classic", players=3, last_turn=True),
 )
 DEALS = 300
 

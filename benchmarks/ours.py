@@ -1,6 +1,7 @@
 """The measures of trash-env. speed.py runs each in a process of its own."""
 
 import itertools
+import multiprocessing
 import random
 from typing import Any
 
@@ -49,6 +50,25 @@ def batch_alone(games: int, threads: int) -> Work:
     return work
 
 
+def two_processes(games: int) -> Work:
+    """`batch_alone` with half of the games in each."""
+    ours, theirs = multiprocessing.Pipe()
+
+    def serve() -> None:
+        half = batch_alone(games // 2, 1)
+        while theirs.recv():
+            theirs.send(half())
+
+    multiprocessing.get_context("fork").Process(target=serve, daemon=True).start()
+    half = batch_alone(games // 2, 1)
+
+    def work() -> float:
+        ours.send(True)
+        return half() + ours.recv()
+
+    return work
+
+
 def aec() -> Work:
     return aec_play(trash_env.env())
 
@@ -75,9 +95,15 @@ def game() -> Work:
     return work
 
 
-def vector(rules: str = "classic", players: int = 2, opponent: str = "greedy") -> Work:
-    envs = gymnasium.make_vec("Trash-v0", num_envs=GAMES, rules=rules, players=players, opponent=opponent)
-    bot = trash_agents.load("random", rules, seed=0, players=players)
+def vector(
+    rules: Any = "classic", players: int = 2, opponent: str = "greedy", reward: str = "outcome"
+) -> Work:
+    """A number for `rules` stands for a sample of that many."""
+    rules = trash_env.sample_rules(rules, 0, players=players) if isinstance(rules, int) else rules
+    envs = gymnasium.make_vec(
+        "Trash-v0", GAMES, rules=rules, players=players, opponent=opponent, reward=reward
+    )
+    bot = trash_agents.load("random", seed=0, players=players)
     observations, infos = envs.reset(seed=0)
 
     def work() -> int:
@@ -108,13 +134,30 @@ def ppo() -> Work:
     return work
 
 
+def trainer() -> Work:
+    import torch
+
+    from trash_agents.training.loop import trainer_for
+    from trash_agents.training.recipe import read_recipe
+
+    torch.set_num_threads(1)
+    default, numbers = trainer_for(read_recipe("classic", {"device": "cpu"})), itertools.count()
+
+    def work() -> int:
+        default.update(next(numbers), 0.5)
+        return default.steps_per_update
+
+    work()
+    return work
+
+
 def evaluate(threads: int = 1, matches: int = 131_072) -> Work:
     def work() -> int:
         return trash_agents.evaluate(
             ["greedy", "greedy"], "classic", matches, 0, luck_free=False, threads=threads
         ).matches
 
-    trash_agents.evaluate(["greedy", "greedy"], matches=2, luck_free=False)
+    trash_agents.evaluate(["greedy", "greedy"], matches=2, luck_free=False, threads=1)
     return work
 
 
@@ -124,7 +167,7 @@ def precision(rules: str, players: int, score: str, deals: int) -> Work:
 
     def work(matches: int = deals * players) -> float:
         settings = {"luck_free_matches": matches} if score == "luck_free" else {"luck_free": False}
-        found = trash_agents.evaluate(lineup, rules, matches, next(seeds), **settings).players[0]
+        found = trash_agents.evaluate(lineup, rules, matches, next(seeds), threads=1, **settings).players[0]
         return deals / (found.luck_free or found).variance
 
     return work
@@ -149,5 +192,5 @@ def bare_loop() -> Work:
 
 
 if __name__ == "__main__":
-    environments = (batch, batch_alone, aec, single, cartpole, game, vector, ppo)
+    environments = (batch, batch_alone, two_processes, aec, single, cartpole, game, vector, ppo, trainer)
     answer({each.__name__: each for each in (*environments, evaluate, precision, bare_loop)})

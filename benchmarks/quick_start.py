@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(sys.prefix).parent  # the checkout whose .venv runs this
 
 
 def seconds(scratch: Path, environment: dict[str, str]) -> float:

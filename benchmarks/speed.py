@@ -1,6 +1,7 @@
 """Our speed beside the peers', in one run. Use a machine that is doing nothing else."""
 
 import argparse
+import contextlib
 import os
 import statistics
 import subprocess
@@ -54,9 +55,27 @@ COMPARISONS = (
     Comparison("threads", "`evaluate`, two threads against one", "ours evaluate 2 2", "ours evaluate 1"),
     Comparison(
         "threads",
-        "`Batch`, 100,000 games, two threads against one",
-        "ours batch_alone 2 100000 2",
-        "ours batch_alone 1 100000 1",
+        "`Batch`, 65,536 games on two threads, against two processes",
+        "ours batch_alone 2 65536 2",
+        "ours two_processes 2 65536",
+    ),
+    Comparison(
+        "reward",
+        "vector env, `locked`: reward `luck_free` against `outcome`",
+        "ours vector 1 locked 2 greedy luck_free",
+        "ours vector 1 locked 2 greedy",
+    ),
+    Comparison(
+        "trainer", "the default trainer, learning included, against CartPole-v1", "ours trainer 1", CARTPOLE
+    ),
+    *(
+        Comparison(
+            "lists",
+            f"vector env, opponent `{opponent}`: 100 sets of rules against one",
+            f"ours vector 1 100 2 {opponent}",
+            f"ours vector 1 classic 2 {opponent}",
+        )
+        for opponent in ("counter", "hard")
     ),
     Comparison("scale", "`Batch`, 256 games against 4,096", f"{BATCH} 256", BATCH),
     Comparison("scale", "`Batch`, 100,000 games against 4,096", f"{BATCH} 100000", BATCH),
@@ -80,9 +99,9 @@ def peers_python() -> Path:
     return python
 
 
-def measure(command: str) -> float:
+def measure(command: str, python: Path) -> float:
     file, *arguments = command.split()
-    python = peers_python() if file == "peers" else Path(sys.executable)
+    python = peers_python() if file == "peers" else python
     environment = os.environ | {"OMP_NUM_THREADS": "1", "JAX_PLATFORMS": "cpu"}
     printed = subprocess.check_output([python, HERE / f"{file}.py", *arguments], env=environment, text=True)
     return float(printed.splitlines()[-1])
@@ -95,25 +114,44 @@ def per_second(rates: list[float]) -> str:
     return f"{middle / 1e6:.1f}M" if middle >= 1e6 else f"{middle / 1e3:.{int(middle < 1e5)}f}k"
 
 
+def ratio(rates: list[float], others: list[float]) -> str:
+    ratios = [mine / other for mine, other in zip(rates, others, strict=True)]
+    return f"{statistics.median(ratios):.3g} ({min(ratios):.3g} to {max(ratios):.3g})"
+
+
 def main() -> None:
     groups = sorted({each.group for each in COMPARISONS})
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=groups, default=groups)
     parser.add_argument("--rounds", type=int, default=3, help="each round runs every measure once")
+    parser.add_argument(
+        "--beside", type=Path, metavar="CHECKOUT", help="also measure another one, in its .venv"
+    )
     arguments = parser.parse_args()
     chosen = [each for each in COMPARISONS if each.group in arguments.only]
-    rates: dict[str, list[float]] = {
+    ours: dict[str, list[float]] = {
         command: [] for each in chosen for command in (each.measured, each.beside)
     }
+    theirs: dict[str, list[float]] = {command: [] for command in ours}
     for _ in range(arguments.rounds):
-        for command, found in rates.items():
-            found.append(measure(command))
-    print("| comparison | a second | the other | ratio (lowest to highest) |\n|---|---|---|---|")
+        for command, found in ours.items():
+            found.append(measure(command, Path(sys.executable)))
+            if command.startswith("peers") or command == CARTPOLE:
+                theirs[command] = found
+            elif arguments.beside:
+                with contextlib.suppress(subprocess.CalledProcessError):  # it may lack a feature
+                    theirs[command].append(measure(command, arguments.beside / ".venv/bin/python"))
+    more = " the other checkout's ratio | our rate over its |" * bool(arguments.beside)
+    print(f"| comparison | a second | the other | ratio (lowest to highest) |{more}")
     for each in chosen:
-        ours, theirs = rates[each.measured], rates[each.beside]
-        ratios = [mine / other for mine, other in zip(ours, theirs, strict=True)]
-        ratio = f"{statistics.median(ratios):.3g} ({min(ratios):.3g} to {max(ratios):.3g})"
-        print(f"| {each.label} | {per_second(ours)} | {per_second(theirs)} | {ratio} |")
+        measured, beside = ours[each.measured], ours[each.beside]
+        cells = [each.label, per_second(measured), per_second(beside), ratio(measured, beside)]
+        if theirs[each.measured]:
+            cells += [
+                ratio(theirs[each.measured], theirs[each.beside]),
+                ratio(measured, theirs[each.measured]),
+            ]
+        print(f"| {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

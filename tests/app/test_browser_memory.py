@@ -223,6 +223,4 @@ def test_a_brief_report_has_the_conclusion_and_fits_a_phone(run, chromium, tmp_p
             "[...document.querySelectorAll('html, .scroll')].every(e => e.scrollWidth <= e.clientWidth)"
         )
         assert page.evaluate("document.images[0].width >= document.images[0].naturalWidth")
-        assert page.eval_on_selector_all(
-            "td.name", "all => all.every(each => each.clientHeight < 30)"
-        )
+        assert page.eval_on_selector_all("td.name", "all => all.every(each => each.clientHeight < 30)")

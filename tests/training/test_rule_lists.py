@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from networks import decisions, same_weights
+from sb3_contrib import MaskablePPO
 
 import trash_agents
 from trash_agents.network import folding
@@ -11,6 +12,7 @@ from trash_agents.network.features import score_features, seat_features, slot_fe
 from trash_agents.network.models import LookaheadNetwork
 from trash_agents.network.policy_file import PolicyFile
 from trash_agents.network.torch_ops import TorchOps
+from trash_agents.sb3 import RankPolicy, VecEnv
 from trash_agents.training.launch import plan_run, run_plan
 from trash_agents.training.recipe import read_recipe
 from trash_env import InputError, make_rules, sample_rules
@@ -111,3 +113,49 @@ def test_it_plays_any_rules_at_the_sizes_of_table_that_it_met(folder, tmp_path, 
             trash_agents.load(player, players=4)
     assert trash_agents.export(folder, tmp_path / "three.mjs", "school", players=3, decks=1)
     assert not caplog.messages
+
+
+PPO = {
+    "rules": {"sample": 5, "players": 2},
+    "layout": 3,
+    "games": 16,
+    "horizon": 8,
+    "steps": 512,
+    "points": 0,
+}
+
+
+@pytest.mark.parametrize("changes", [{"reward": "regret"}, {"policy": "mlp", "mixed_layouts": "by_seat"}])
+def test_ppo_on_a_list_resumes_exactly_keeps_earlier_policies_and_plays_any_rules(tmp_path, caplog, changes):
+    def stop(done):
+        if done >= 0.5:
+            raise KeyboardInterrupt
+
+    settings = PPO | changes | {"keep_every": 256, "freeze_every": 1}
+    whole = trash_agents.train("ppo", tmp_path / "whole", **settings)
+    with pytest.raises(KeyboardInterrupt):
+        run_plan(plan_run("ppo", tmp_path / "run", settings, False), stop)
+    assert same_weights(whole, trash_agents.train(None, tmp_path / "run", resume=True))
+    earlier, last = sorted((whole / "policies").iterdir())
+    assert (PolicyFile.read(earlier).info.training["steps"], last.name) == (
+        256,
+        "step-000000000512.safetensors",
+    )
+    assert trash_agents.evaluate([whole, earlier], "family", 10, 0, luck_free=False).matches == 10
+    assert not caplog.messages
+
+
+def test_a_model_on_ranks_and_rules_plays_alike_in_memory_as_a_zip_and_exported(tmp_path, caplog):
+    envs = VecEnv(8, sample_rules(6, 0, players=2), encoding="ranks+rules", opponent="counter")
+    model = MaskablePPO(RankPolicy, envs, n_steps=16, batch_size=64, learning_rate=0.05, seed=0).learn(256)
+    model.save(tmp_path / "model.zip")
+    [exported] = trash_agents.export(model, tmp_path / "any.safetensors")
+    rules = make_rules("family", locked_wilds=True)
+    seen, masks = decisions(rules)
+    live, *stored = (
+        trash_agents.load(each, rules).act(seen, masks) for each in (model, tmp_path / "model.zip", exported)
+    )
+    assert (live == stored).mean() > 0.999 and not caplog.messages
+    script = trash_agents.export(tmp_path / "model.zip", tmp_path / "any.mjs")[0]
+    assert "ANY_RULES = true" in script.read_text()
+    assert trash_agents.export(model, tmp_path / "one.onnx", rules)

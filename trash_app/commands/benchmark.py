@@ -42,9 +42,7 @@ def benchmark(
     rows = []
     for task, score in found.scores.items():
         removed = found.removed[task]
-        share = (
-            "{:z.1%} ({:z.1%} to {:z.1%})".format(removed.share, *removed.ci95) if removed else "it has none"
-        )
+        share = "{:.1%} ({:.1%} to {:.1%})".format(removed.share, *removed.ci95) if removed else "it has none"
         rows.append([task, "{:.4f} ({:.4f} to {:.4f})".format(score.points, *score.ci95), share])
     show_grid(Grid(["task", "points given away", f"share of {OPPONENT}'s removed"], rows, 1))
     say(

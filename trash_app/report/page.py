@@ -116,7 +116,7 @@ def _rows_of(names: list[list[str]], narrow: bool) -> tuple[Figure, Axes]:
     )
     axes = figure.subplots()
     labels = [" against ".join(map(_shortened, row)) for row in names]
-    axes.set_yticks(*(([],) if narrow else (range(len(names)), labels)))
+    axes.set_yticks([] if narrow else range(len(names)), [] if narrow else labels)
     for row, label in enumerate(labels if narrow else []):
         axes.text(
             0.02, row - 0.3, _shortened(label, 36), transform=axes.get_yaxis_transform(), in_layout=False

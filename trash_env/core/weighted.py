@@ -30,7 +30,9 @@ def thresholds_of(weights: Weights, count: int, name: str, item: str) -> Ints:
         raise InputError(
             f"{name} needs one number for each {item}, so {count:,}, not {reprlib.repr(weights)}."
         )
-    if not all(isinstance(each, numbers.Real) and 0 <= each < 1e300 for each in listed) or not any(listed):
+    if not all(isinstance(each, numbers.Real) and 0 <= float(each) < 1e300 for each in listed) or not any(
+        listed
+    ):
         raise InputError(
             f"{name} must be finite numbers from 0 up, not all 0, and not {reprlib.repr(listed)}."
         )

@@ -99,7 +99,7 @@ class ExactValues(SolvedValues):
             part = slice(start, start + _ROWS_AT_A_TIME)
             after = self._finder.find(seen[part], every_action=every_action, may_leave=self.play == "perfect")
             solved = self._round_values(after), self._base, self._weights
-            keep_best(*after[:3], *solved, *(each[part] for each in bounds))
+            keep_best(*after[:3], *solved, low[part], high[part], bounds.gaps[part], bounds.scores[part])
         return bounds
 
     def _round_values(self, after: Afterstates) -> Doubles:
