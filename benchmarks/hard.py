@@ -1,4 +1,4 @@
-"""How good the shipped `hard` is under rules that it was not trained on. The figures of docs/hard.md."""
+"""How good the shipped `hard` is under rules that it was not trained on. The figures of docs/results.md."""
 
 import argparse
 from pathlib import Path

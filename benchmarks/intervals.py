@@ -1,4 +1,4 @@
-"""How often the 95% intervals of `evaluate` hold the truth, for the table in docs/evaluation.md."""
+"""How often the 95% intervals of `evaluate` hold the truth, for the table in docs/results.md."""
 
 import argparse
 from collections.abc import Callable

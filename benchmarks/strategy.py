@@ -1,4 +1,4 @@
-"""Work out the tables and the picture of docs/strategy.md, and write them into it. Takes a few minutes."""
+"""Work out the strategy tables and picture of docs/results.md, and write them into it. Takes a few minutes."""
 
 import argparse
 import re
@@ -16,7 +16,7 @@ from trash_env import Game
 from trash_env.core.actions import ACTION_NAMES
 from trash_env.core.seeds import game_seeds
 
-PAGE = Path(__file__).parents[1] / "docs" / "strategy.md"
+PAGE = Path(__file__).parents[1] / "docs" / "results.md"
 PICTURE = PAGE.parent / "images" / "catching-up.png"
 SEED = 0
 

@@ -40,5 +40,5 @@ fi
 
 echo "Installing into .venv. The first time takes a few minutes." >&2
 .venv/bin/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]" >&2 ||
-    fail "The installation failed; pip says why above. docs/installation.md has the steps without pins."
+    fail "The installation failed; pip says why above. docs/start.md has the steps without pins."
 echo "$wanted" >"$stamp"

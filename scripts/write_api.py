@@ -13,7 +13,7 @@ PAGE = ROOT / "docs" / "api.md"
 MODULES = ("trash_env", "trash_agents", "trash_agents.sb3", "trash_env.openspiel")
 # Members that only this project's own code is meant to use.
 INTERNAL = {
-    "Rules": ("parse", "wild_bits", "wild_ranks", "differences", "as_preset"),
+    "Rules": ("parse", "wild_bits", "wild_ranks", "differences", "as_preset", "packs_for"),
     "Evaluation": ("same_as", "steady_opponent"),
     "TrashState": ("origin",),
 }

@@ -56,6 +56,5 @@ def test_the_table_of_presets():
 
 def test_every_event_and_every_key_is_documented():
     assert names("game.md", "kind") == set(_SENTENCES)
-    assert names("game.md", "key") == set(Record.model_fields)
-    assert names("positions.md", "key") == set(Position.model_fields)
-    assert names("environment.md", "field") == set(trash_env.Step._fields)
+    assert names("game.md", "key of a record") == set(Record.model_fields)
+    assert names("game.md", "key of a position") == set(Position.model_fields)

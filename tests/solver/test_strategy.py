@@ -1,4 +1,4 @@
-"""docs/strategy.md shows what its script works out."""
+"""docs/results.md shows what the strategy script works out."""
 
 import runpy
 from pathlib import Path

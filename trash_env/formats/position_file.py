@@ -1,4 +1,4 @@
-"""The position format: the visible table as JSON data that is easy to type. See docs/positions.md."""
+"""The position format: the visible table as JSON data that is easy to type. See docs/game.md."""
 
 import re
 import reprlib

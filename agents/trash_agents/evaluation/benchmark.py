@@ -65,7 +65,7 @@ def benchmark(
     *,
     progress: Callable[[float], None] | None = None,
 ) -> Benchmark:
-    """Score a player on the benchmark's tasks. docs/benchmark.md defines them.
+    """Score a player on the benchmark's tasks. docs/evaluation.md defines them.
 
     Args:
         player: A name, a path, a model, or an object with `act`. It is loaded for each set of rules.

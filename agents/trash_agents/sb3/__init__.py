@@ -1,4 +1,4 @@
-"""Trash for Stable-Baselines3. It needs the `train` extra; docs/sb3.md shows its use."""
+"""Trash for Stable-Baselines3. It needs the `train` extra; docs/training.md shows its use."""
 
 from trash_agents.extras import require
 
