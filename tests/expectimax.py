@@ -25,10 +25,11 @@ class Expectimax:
     """Seat 0's share of the win, or minus a lone player's turns to come.
 
     `takes` is each seat's chance of taking a usable discard, or None if it chooses. Slots are always chosen.
+    With `finishes`, a discard for the last open slot is always taken.
     """
 
-    def __init__(self, takes=(1, 1), empty_stock=0.5):
-        self.takes, self.empty_stock, self.known = takes, empty_stock, {}
+    def __init__(self, takes=(1, 1), empty_stock=0.5, finishes=False):
+        self.takes, self.empty_stock, self.finishes, self.known = takes, empty_stock, finishes, {}
 
     def after(self, states, action=0, card=None):
         child = states.copy()
@@ -64,6 +65,8 @@ class Expectimax:
             return best(self.after(states, FIRST_SLOT + slot) for slot in slots)
         if not (game["pile_size"] and usable[seat] >> (int(game["cards"][game["pile_size"] - 1]) & 15) & 1):
             return self.after(states, DRAW)
+        if self.finishes and int(game["open_slots"][seat]).bit_count() == 1:
+            return self.after(states, TAKE)
         if (takes := self.takes[seat]) is None:
             return best(self.after(states, DRAW), self.after(states, TAKE))
         return sum(p * self.after(states, action) for action, p in ((TAKE, takes), (DRAW, 1 - takes)) if p)

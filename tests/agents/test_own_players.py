@@ -120,13 +120,13 @@ def test_last_gives_what_observe_gives():
 def test_a_loaded_policy_is_refused_at_a_table_of_another_size():
     for_two = trash_agents.load("hard", "classic")
     with pytest.raises(trash_env.InputError, match="for 2 players, and the table has 3"):
-        trash_agents.evaluate([for_two, "greedy", "greedy"], matches=3)
+        trash_agents.evaluate([for_two, "greedy", "greedy"], {"players": 3}, 3)
     with pytest.raises(trash_env.InputError, match="for 2 players, and the table has 3"):
         gymnasium.make("trash_env:Trash-v0", players=3, opponent=for_two)
 
 
 def test_a_loaded_policy_under_other_rules_gets_a_notice(caplog):
-    trash_agents.evaluate([trash_agents.load("hard", "locked"), "greedy"], matches=2, luck_free=False)
+    trash_agents.evaluate([trash_agents.load("hard", "locked"), "greedy"], "classic", 2, luck_free=False)
     assert "is for locked, and plays classic" in caplog.text
 
 

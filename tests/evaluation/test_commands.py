@@ -47,12 +47,12 @@ def test_the_ceiling_stands_beside_a_result_against_greedy(run):
         ),
         ("greedy --rules locked", r"gives away 0\.[1-9]\d+ points .* more than that whole gain\.$"),
         ("medium --rules school", r"Even perfect play wins only 50\.00% against greedy\. By .* away [1-9]"),
-        ("greedy --rules family --set players=3", r"Luck-free: all"),
+        ("greedy --rules family --set players=3", r"^family \(players=3"),
     ],
 )
 def test_brief_gives_one_table_and_how_close_to_perfect_the_player_is(run, command, said):
     lines = run(f"evaluate {command} --brief --set layout=4 --matches 30 --seed 1").splitlines()
-    assert len(lines) < 14 and re.search(said, lines[-1]), lines[-1]
+    assert len(lines) < 14 and re.search(said, lines[0]), lines[0]
 
 
 def test_the_names_set_the_number_of_seats_unless_the_rules_do(run):

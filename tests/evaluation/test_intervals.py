@@ -8,6 +8,7 @@ from trash_agents.evaluation.intervals import RunningMoments
 from trash_agents.evaluation.results import rounded_up, with_margin
 from trash_agents.solver import counter_against_overlooker
 from trash_env import make_rules
+from trash_env.indexes import AT_SEATS, OPEN
 
 
 class BadValues:
@@ -84,15 +85,15 @@ def test_a_margin_is_never_rounded_down():
 
 
 class OneCoinACall:
-    """Plays as greedy, but overlooks every discard of a call if its coin says so."""
+    """Plays as greedy, but overlooks every discard of a call, short of a last one, if its coin says so."""
 
     def __init__(self, seed, chance):
         self.random, self.chance, self.calls = np.random.default_rng(seed), chance, 0
 
     def act(self, observations, masks):
         self.calls += 1
-        takes = self.random.random() >= self.chance(self.calls)
-        return np.where(masks[:, 1], int(takes), masks.argmax(axis=1))
+        takes = (self.random.random() >= self.chance(self.calls)) | (observations[:, AT_SEATS + OPEN] == 1)
+        return np.where(masks[:, 1], takes, masks.argmax(axis=1))
 
 
 ONE_ROUND = make_rules(layout=3, shrink=False)

@@ -14,7 +14,7 @@ COMMANDS = {
     "evaluate": "evaluate medium greedy --set layout=2 --matches 40 --seed 1",
     "evaluate-record": "evaluate game.json",
     "advise": "advise p.json",
-    "calibrate": "calibrate 55 --set layout=3",
+    "calibrate": "calibrate 52 --set layout=3",
     "solve": "solve --set layout=2",
     "solve-position": "solve --position p.json",
 }
@@ -29,7 +29,7 @@ def keys_of(data):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_stored_key_is_kept_and_the_rules_are_named(run, monkeypatch, name):
-    monkeypatch.setattr(benchmark, "MATCHES", 3000)
+    monkeypatch.setattr(benchmark, "BATCHES", 3)
     shutil.copy(SAMPLES / "game.json", ".")
     Path("p.json").write_text('{"rules": "locked", "layouts": ["A ? ?", "? 2 ?"], "hand": "J"}')
     stored = json.loads((SAMPLES / "8a7b932" / "json" / f"{name}.json").read_text())

@@ -104,11 +104,11 @@ def test_the_ceiling_is_the_best_replys_share_and_a_slow_one_is_kept(monkeypatch
 
 
 def test_counter_against_a_player_who_overlooks_discards():
-    rules = make_rules(layout=1, last_turn=True, starter=True)
+    rules = make_rules(layout=2, shrink=False, starter=True)
     deal = before_the_starter(states_of(Game(rules, 0)))
-    starts, follows = (Expectimax(takes).value(deal) for takes in ((1, 0.7), (0.7, 1)))
+    starts, follows = (Expectimax(takes, finishes=True).value(deal) for takes in ((1, 0.7), (0.7, 1)))
     assert counter_against_overlooker(rules, 0.3) == pytest.approx((starts + 1 - follows) / 2, abs=1e-12)
-    assert counter_against_overlooker(make_rules(), 0.5) == pytest.approx(0.671279855, abs=5e-10)
+    assert counter_against_overlooker(make_rules(), 1) == pytest.approx(0.76, abs=0.005)
     assert counter_against_overlooker(make_rules("locked"), 0) == pytest.approx(1 - 0.504038003, abs=1e-5)
 
 

@@ -32,7 +32,7 @@ def test_a_messy_file_is_the_clean_one(tmp_path, encoding):
         ("[rules]\nplayers = 4\ndecks = 1\nwilds = []", "rules: .*lock for ever"),
         ("steps = 600.000", "600.000"),
         ("steps = 1.5", "steps: .*not a whole number"),
-        ("[lookahead]\nwidth = 1e6", "lookahead.width: .*4096"),
+        ("[lookahead]\nwidth = 1e6", "lookahead.width: .*4,096"),
         ("[lookahead]\nlearning_rate = nan", "learning_rate"),
         ("version = 2", "Upgrade"),
         ("# nothing", "sets nothing"),

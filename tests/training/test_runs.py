@@ -62,7 +62,7 @@ def test_an_interrupted_run_ends_exactly_as_a_whole_one(tmp_path, settings):
 def test_ctrl_c_says_how_to_go_on(run, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(loop, "schedule", lambda *_: signal.raise_signal(signal.SIGINT) or 1.0)
-        assert "train --out 'my run' --resume" in run(f"train --out 'my run' {FLAGS}", 130)
+        assert "train --out './my run' --resume" in run(f"train --out 'my run' {FLAGS}", 130)
     assert "Done" in run("train --out 'my run' --resume")
 
 
