@@ -1,4 +1,4 @@
-"""Work out the strategy tables and picture of docs/results.md, and write them into it. Takes a few minutes."""
+"""Work out the strategy tables and picture of docs/results.md, and write them in. Takes minutes."""
 
 import argparse
 import re

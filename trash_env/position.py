@@ -24,7 +24,7 @@ from trash_env.formats.position_file import (
 )
 from trash_env.indexes import FINISHED, FIRST_SLOT, FLIP, FLIP_DUE, LIFTED, PLACE, SIZE, STANDING, TURN, WILD
 from trash_env.render.text import table_text
-from trash_env.rules import MAX_SLOTS, PRESETS, Rules
+from trash_env.rules import MAX_SLOTS, PRESETS, Rules, RulesLike, on_top_of
 from trash_env.support.arrays import Int8s
 from trash_env.support.files import PathLike, is_file, names_a_file, read_json, read_toml, user_path
 from trash_env.support.jit import kernel
@@ -48,14 +48,18 @@ def observe_position(position: PositionLike) -> dict[str, Int8s]:
 
 
 def read_position(
-    position: PositionLike, source: str = "the position", *, rules: object = None, estimate: bool = False
+    position: PositionLike,
+    source: str = "the position",
+    *,
+    rules: RulesLike | None = None,
+    estimate: bool = False,
 ) -> tuple[Position, dict[str, Int8s]]:
     """The position, and what the player to move observes in it.
 
     Args:
         position: Plain data or a JSON file.
         source: What errors call plain data.
-        rules: What to go by if the position names none, in any form that a position takes.
+        rules: What to go by if the position names none, or only some options.
         estimate: Whether to estimate unknown discards. If not, they are refused.
     """
     folder = Path()
@@ -104,12 +108,14 @@ def _mark(slot: Slot) -> str:
     return slot.card.rank if slot.card else FACE_DOWN_MARK if slot.face_down else EMPTY_MARK
 
 
-def _with_rules(position: Mapping[str, Any], default: object, folder: Path) -> dict[str, Any]:
+def _with_rules(position: Mapping[str, Any], default: RulesLike | None, folder: Path) -> dict[str, Any]:
     """The data with `default` where it names no rules, and with the options of a rules file that it names."""
     key = next((key for key in position if canonical(str(key)) == "rules"), "rules")
     rules = position.get(key)
     if rules is None:
         rules, folder = default or "classic", Path()
+    elif default and isinstance(rules, Mapping):
+        rules = on_top_of(default, rules)
     if isinstance(rules, str | os.PathLike) and names_a_file(rules, PRESETS):
         beside = folder / user_path(rules)
         rules = read_toml(beside if is_file(beside) else rules)

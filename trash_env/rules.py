@@ -199,6 +199,21 @@ def make_rules(rules: RulesLike = "classic", **options: Any) -> Rules:
         raise InputError(f"{rules}: {error}") from None
 
 
+def lists_every_option(rules: Mapping[str, Any]) -> bool:
+    """As stored rules do. Most of the options are then a preset's, and nobody's choice."""
+    return rules.keys() >= make_rules().model_dump().keys()
+
+
+def on_top_of(default: RulesLike, rules: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Options that name no preset change `default`, but leave the number of players open."""
+    given = named(rules, _FILE_KEYS)
+    if "preset" in given or lists_every_option(given):
+        return given
+    preset, changes = make_rules(default).as_preset()
+    changes.pop("players", None)
+    return {"preset": preset} | changes | given
+
+
 def rules_from_data(rules: object, usual_players: int = 2) -> Rules:
     """Rules from a preset's name or a dict of options. Data that is passed around never names a file."""
     if isinstance(rules, Rules):

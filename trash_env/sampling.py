@@ -53,16 +53,13 @@ def sample_rules(count: int, seed: int | None = None, **fixed: Any) -> list[Rule
     draws = np.random.PCG64(checked_seed(seed))
     held_out = {_round_of(make_rules(each)) for each in HELD_OUT}
     found: dict[Rules, None] = {}
-    tries, refusal = 0, None
+    tries, refusal, kept_out = 0, None, None
     while len(found) < count:
         if tries == _PATIENCE:
-            raise (
-                refusal
-                if refusal and not found
-                else InputError(
-                    f"With those options fixed, only {len(found):,} distinct rules were found, not {count:,}."
-                )
+            too_few = (
+                f"With those options fixed, only {len(found):,} distinct rules were found, not {count:,}."
             )
+            raise (None if found else kept_out or refusal) or InputError(too_few)
         bits = draws.random_raw(len(_CHOICES)).tolist()
         drawn = {
             key: values[each % len(values)]
@@ -74,7 +71,9 @@ def sample_rules(count: int, seed: int | None = None, **fixed: Any) -> list[Rule
         except InputError as error:
             refusal = error
             continue
-        if rules not in found and _round_of(rules) not in held_out:
+        if _round_of(rules) in held_out:
+            kept_out = InputError("With those options fixed, all rules are held out for the benchmark.")
+        elif rules not in found:
             found[rules], tries = None, 0
     return list(found)
 

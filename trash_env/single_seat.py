@@ -4,6 +4,8 @@ import copy
 import dataclasses
 import inspect
 import os
+import traceback
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -32,6 +34,10 @@ from trash_env.support.settings import choose, count_between
 Observations = NDArray[Any]
 SeedOrSeeds = int | Sequence[int | None] | None
 _ASSIGNED = -1
+ROUNDED = (
+    "VecNormalize keeps the int8 space of raw observations, so Stable-Baselines3 rounds what it normalised "
+    'before it learns from it. Give it norm_obs=False, or give the env encoding="ranks".'
+)
 _NOT_RUNNING = "No game is running. Call reset() first."
 
 
@@ -181,6 +187,8 @@ class TrashGymEnv(_SeededAsInGymnasium, gymnasium.Env[Observations, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
         """Start a game. `options` may give the first round's `deck`, `sizes` and `first`."""
+        if not self._has_begun:
+            warn_of_rounding(self.observation_space.dtype)
         outcome = self._deal(seed, options)
         self._running, self._seat = True, int(self._learners.seats[0])
         return outcome.observations[0], self._shown(_infos_of(self._infos(outcome), 0))
@@ -363,6 +371,14 @@ class TrashVectorEnv(_SeededAsInGymnasium, VectorEnv[Observations, Any, Any]):
         if not self._learners.dealt and not which.all():
             raise InputError("Not every game is running. Call reset() without reset_mask first.")
         return which
+
+
+def warn_of_rounding(dtype: object) -> None:
+    """It looks among the callers, because a wrapper does not make itself known to the env that it wraps."""
+    for frame, _ in traceback.walk_stack(inspect.currentframe()) if dtype == np.int8 else ():
+        caller = frame.f_locals["self"] if frame.f_code.co_qualname == "VecNormalize.reset" else None
+        if caller and caller.norm_obs and caller.training:
+            warnings.warn(ROUNDED, stacklevel=1)
 
 
 def _infos_of(infos: dict[str, Any], game: int) -> dict[str, Any]:

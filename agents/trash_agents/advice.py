@@ -51,6 +51,7 @@ MOVES = {
     "wild": "put the wild in slot {slot}",
     "flip": "pick up the card in slot {slot}",
 }
+NOT_JUDGED = "Your game also allows a move that these rules do not, which comes last."
 APPROXIMATE = "This is approximate, because not all of the discard pile is known."
 STOCK_MAY_RUN_OUT = "The stock may run out, so the figures are estimates."
 
@@ -101,7 +102,7 @@ def advise(
     Args:
         position: Plain data or a JSON file.
         policy: A player's name, a policy file, a run folder or an object with `act`.
-        rules: What to go by if the position names none. By default the policy's rules, and else classic.
+        rules: What to go by, as far as the position leaves it open. By default the policy's, else classic.
         legal: The actions that your own game allows. It chooses the best of those.
         source: What errors call plain data.
     """
@@ -126,6 +127,7 @@ def advise(
     chances, alone = values.values(observation), typed.rules.players == 1
     value, estimated = float(chances[0]), values.exact and not values.is_exact(observation)
     _, move, why = _explained(typed.rules, observation, mask, ranking[0], action_values, estimated)
+    notes = [NOT_JUDGED] * (known != allowed) + [APPROXIMATE] * (typed.unknown_discards > 0)
     return Advice(
         observation,
         seen["action_mask"],
@@ -136,7 +138,7 @@ def advise(
         winning_chances=None if alone else np.roll(chances, typed.to_move).tolist(),
         turns_left=-value if alone else None,
         judged_by=f"{ESTIMATES}, because the stock may run out" if estimated else values.description,
-        reason=f"{why} {APPROXIMATE}" if typed.unknown_discards else why,
+        reason=" ".join([why, *notes]),
         approximate=typed.unknown_discards > 0,
         table=position_text(typed),
         rules=typed.rules,

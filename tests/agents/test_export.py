@@ -148,6 +148,13 @@ def test_an_export_replaces_only_an_earlier_export(tmp_path, names):
     assert trash_agents.export(source, paths[0]) == trash_agents.export(source, paths[0]) == paths
 
 
+def test_a_users_script_with_an_export_pasted_into_it_is_not_replaced(tmp_path):
+    path = trash_agents.export(SAMPLES / "run-ppo", tmp_path / "game.js")[0]
+    path.write_text("function myGame() {}\n" + path.read_text())
+    with pytest.raises(InputError, match="not replaced"):
+        trash_agents.export(SAMPLES / "run-ppo", path)
+
+
 @pytest.mark.parametrize("name", ["checkpoint.safetensors", "policy.safetensors"])
 def test_an_export_replaces_no_file_of_a_run(tmp_path, name):
     folder = shutil.copytree(SAMPLES / "run-ppo", tmp_path / "run")

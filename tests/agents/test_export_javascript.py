@@ -20,8 +20,9 @@ from trash_agents.exporters.checks import sample_positions
 from trash_agents.network import graph
 from trash_agents.network.graph_features import rule_vector
 from trash_agents.network.policy_file import PolicyFile, PolicyInfo
-from trash_env import InputError, make_rules, observe_position, sample_rules
+from trash_env import InputError, make_rules, sample_rules
 from trash_env.cards import SPELLINGS
+from trash_env.position import read_position
 
 pytestmark = needs_node
 
@@ -97,6 +98,17 @@ def test_a_position_without_rules_has_the_files_own_at_a_table_of_any_size(locke
         assert unnamed == named and unnamed["observation"] == read_by_python(own)
 
 
+def test_some_options_change_the_default_rules_and_a_preset_replaces_them(house):
+    for options, meant in (
+        ({}, make_rules(HOUSE)),
+        ({"Jokers": False}, make_rules(HOUSE, jokers=False)),
+        ({"preset": "classic"}, make_rules(players=3)),
+    ):
+        position = {"layouts": ["A ?", "A ?", "? 2"], "discards": "K", "rules": options}
+        ours, (theirs,) = trash_agents.advise(position, rules=HOUSE), in_node(house, ASK, [position])
+        assert ours.rules == meant and theirs["observation"] == ours.observation.tolist()
+
+
 def test_it_reads_the_rules_that_python_does_and_gives_the_same_features(locked, tmp_path):
     tables = [*sample_rules(150, 1), *(make_rules(name, players=5) for name in ("family", "school"))]
     inner = tmp_path / "inner.mjs"
@@ -118,23 +130,21 @@ def test_it_reads_the_rules_that_python_does_and_gives_the_same_features(locked,
         [],
     ]
     positions = [{"layouts": ["? ?"] * 4, "rules": rules} for rules in odd]
-    assert [each.get("observation") for each in in_node(locked, ASK, positions)] == [
-        *map(read_by_python, positions)
-    ]
+    expected = [read_by_python(each, "locked") for each in positions]
+    assert [each.get("observation") for each in in_node(locked, ASK, positions)] == expected
 
 
-def test_a_plain_script_loads_by_require_and_from_a_file(tmp_path):
-    script, types = trash_agents.export("hard", tmp_path / "hard.js", "locked")
+@pytest.mark.parametrize(("name", "declarations"), [("hard.js", "hard.d.ts"), ("hard.cjs", "hard.d.cts")])
+def test_a_plain_script_loads_by_require_and_from_a_file(tmp_path, name, declarations):
+    script, types = trash_agents.export("hard", tmp_path / name, "locked")
     call = "advise({ layouts: ['A ?', '? ?'], discards: '2' }).move"
-    required = subprocess.check_output(
-        ["node", "-p", f"require('./hard.js').{call}"], cwd=tmp_path, text=True
-    )
-    (tmp_path / "page.html").write_text("<script>const rules = 0;</script><script src='hard.js'></script>")
+    required = subprocess.check_output(["node", "-p", f"require('./{name}').{call}"], cwd=tmp_path, text=True)
+    (tmp_path / "page.html").write_text(f"<script>const rules = 0;</script><script src='{name}'></script>")
     with chromium() as browser:
         page = browser.new_page()
         page.goto((tmp_path / "page.html").as_uri())
         assert page.evaluate(f"TrashPlayer.{call}") == required.strip() == "take the discard"
-    assert trash_agents.export("hard", script) == [script, types] and types.name == "hard.d.ts"
+    assert trash_agents.export("hard", script) == [script, types] and types.name == declarations
 
 
 @pytest.mark.parametrize(
@@ -155,6 +165,7 @@ def test_it_ranks_the_games_own_legal_actions_as_python_does(locked, position, l
     )
     assert (theirs["ranking"], theirs["action"]) == (ours.ranking, ours.action)
     assert sorted(ours.ranking) == sorted(legal or range(2, 7)) and ours.reason.startswith(theirs["reason"])
+    assert ("comes last" in ours.reason) == any(not ours.action_mask[each] for each in ours.ranking)
     assert theirs["winning_chances"] == pytest.approx(ours.winning_chances, abs=0.01)
     assert ours.winning_chances[position.get("to_move", 0)] == ours.winning_chance
 
@@ -246,9 +257,9 @@ def damaged(position, generator):
     return position
 
 
-def read_by_python(position):
+def read_by_python(position, rules=None):
     try:
-        return observe_position(position)["observation"].tolist()
+        return read_position(position, rules=rules, estimate=True)[1]["observation"].tolist()
     except InputError:
         return None
 

@@ -201,15 +201,20 @@ def test_a_cast_to_float_changes_nothing():
         trash_agents.load(MaskablePPO.load("model.zip", env=quartered))
 
 
+def test_vec_normalize_warns_on_the_gymnasium_env_too():
+    with pytest.warns(UserWarning, match="rounds what it normalised"):
+        VecNormalize(DummyVecEnv([single])).reset()
+
+
 @pytest.mark.parametrize("encoding", ["raw", "ranks"])
-def test_vec_normalize(run, encoding, caplog):
+def test_vec_normalize(run, encoding, recwarn):
     def prepare(seen):
         return rank_features(seen) if encoding == "ranks" else seen
 
     rewards, both = (
         model_on(VecNormalize(VecEnv(4, encoding=encoding), norm_obs=on)).learn(32) for on in (False, True)
     )
-    assert caplog.text.count("rounds what it normalised") == (encoding == "raw")
+    assert sum("rounds what" in str(each.message) for each in recwarn) == (encoding == "raw")
     rewards.save("rewards.zip")
     both.save("both.zip")
     assert "--scaled-rewards-only" in run("export rewards.zip --out a.safetensors", 2)

@@ -249,3 +249,28 @@ def test_a_file_that_torch_saved_is_told_how_to_proceed(run, tmp_path):
     (tmp_path / "agent.pkl").write_bytes(pickle.dumps(module))
     for name in ("state.pt", "legacy.pth", "scripted", "agent.pkl"):
         assert "trash_agents.export(module" in run(f"export {name} --out own.onnx", 2)
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        lambda logits, mask: torch.distributions.Categorical(logits.softmax(-1)),
+        lambda logits, mask: (logits.softmax(-1) + 1e-8).log(),
+        lambda logits, mask: functional.normalize(logits.softmax(-1) * mask, p=1),
+        lambda logits, mask: logits + mask.float().log().clamp(min=-1e38),
+    ],
+)
+def test_what_keeps_the_order_of_the_logits_does_not_hide_a_stack(ending):
+    class Ends(nn.Sequential):
+        def forward(self, features, mask):
+            return ending(super().forward(features), mask)
+
+    plain = stack(nn.ReLU())
+    assert_same_moves(plain, trash_agents.export(Ends(*plain), "own.safetensors", RULES)[0])
+
+
+def test_what_changes_the_order_after_a_softmax_still_goes_to_onnx():
+    module = Computes(lambda features, layers: -layers(features).softmax(-1), stack(nn.ReLU()))
+    with pytest.raises(InputError, match="onnx"):
+        trash_agents.export(module, "own.safetensors", RULES)
+    assert_same_moves(module, trash_agents.export(module, "own.onnx", RULES)[0])

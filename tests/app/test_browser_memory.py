@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 from browsing import Player, first_deal, new_context, seed_that_draws
@@ -9,8 +10,11 @@ from networks import hard_path
 from playwright.sync_api import expect
 from serving import serving
 
+from trash_agents.evaluation.review import review_game
+from trash_agents.values import value_function
 from trash_app.computers import Computers, choose_move
 from trash_app.narration import ending
+from trash_app.web.slips import costliest
 from trash_env import Game, make_rules
 
 SMALL_PHONE = {"viewport": {"width": 360, "height": 640}}
@@ -37,6 +41,29 @@ def test_one_level_is_remembered_wherever_it_was_chosen(sit_down):
     player.page.select_option("#seat-list select >> nth=1", "medium")
     player.start("#deal")
     assert fresh_visit(player).text("#others .level") == "Medium"
+
+
+def test_the_level_that_was_last_picked_holds_for_added_seats_and_in_other_tabs(sit_down):
+    player = sit_down()
+    other_tab = fresh_visit(player)
+    player.page.click("#open-new")
+    player.page.select_option("#seat-list select >> nth=1", "easy")
+    player.page.check("#seat-count [value='4']")
+    player.page.select_option("#seat-list select >> nth=3", "medium")
+    player.start("#deal")
+    expect(player.page.locator("#others .level")).to_have_text(["easy", "easy", "medium"])
+    assert fresh_visit(player).text("#others .level") == "Medium"
+    other_tab.page.click("#open-new")
+    other_tab.page.select_option("#seat-list select >> nth=1", "easy")
+    other_tab.start("#deal")
+    assert fresh_visit(player).text("#others .level") == "Easy"
+
+
+def test_a_tab_that_was_open_deals_the_level_chosen_in_another(sit_down):
+    player = sit_down()
+    choose_level(fresh_visit(player), "easy")
+    player.new_game("classic", 2)
+    assert player.text("#others .level") == "Easy"
 
 
 def test_the_commands_level_counts_once_and_not_at_each_reload(sit_down):
@@ -108,6 +135,17 @@ def test_a_record_keeps_its_preset_is_listed_once_and_can_be_deleted(sit_down, t
     for _ in range(2):
         page.click("#games .delete")
     expect(page.locator("#games li")).to_contain_text(["Not begun"])
+
+
+def test_a_move_that_the_hint_would_give_is_no_slip():
+    game = Game("school", 0)
+    while not game.over:
+        game.step(max(game.legal_moves()))
+    values = value_function(game.rules)
+    review = review_game(game, values)
+    charged = [replace(each, regret=0.0006 * (each.move == Game.TAKE)) for each in review.moves]
+    assert any(each.regret for each in charged)
+    assert costliest(game, replace(review, moves=charged), values, [0]) == []
 
 
 def test_the_review_marks_each_costly_slip_and_opens_it_with_the_better_move(sit_down):

@@ -90,3 +90,9 @@ def test_no_sample_has_the_rounds_of_the_held_out_rules():
 def test_a_sample_that_cannot_be_drawn_is_refused(count, fixed, cause):
     with pytest.raises(InputError, match=cause):
         sample_rules(count, 0, **fixed)
+
+
+def test_a_sample_of_held_out_rules_alone_is_refused_with_that_cause():
+    rounds = {"jokers": False, "opening": "draw", "last_turn": False, "reveal": "none"}
+    with pytest.raises(InputError, match="held out"):
+        sample_rules(1, 0, players=2, decks=1, wilds="J Q", locked_wilds=True, **rounds)

@@ -53,6 +53,17 @@ def test_changes_by_full_and_short_name():
         read_recipe("ppo", {"lookahead.widht": 8})
 
 
+def test_the_defaults_of_a_commented_copy_still_follow_other_settings(run):
+    run("recipe ppo --out mine.toml")
+    ppo = read_recipe("mine.toml", {"reward": "regret", "rules": ["locked", "family"]}).ppo
+    assert (ppo.gamma, ppo.encoding) == (0, "ranks+rules")
+
+
+def test_a_path_names_an_opponent(tmp_path):
+    for typed in (tmp_path, [tmp_path]):
+        assert read_recipe("classic", {"opponents": typed}).opponents == (str(tmp_path),)
+
+
 @pytest.mark.parametrize("name", shipped_names())
 def test_a_commented_copy_is_the_same_recipe(run, tmp_path, name):
     run(f"recipe {name} --out mine.toml")

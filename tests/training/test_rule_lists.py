@@ -143,6 +143,9 @@ def test_ppo_on_a_list_resumes_exactly_keeps_earlier_policies_and_plays_any_rule
     )
     assert trash_agents.evaluate([whole, earlier], "family", 10, 0, luck_free=False).matches == 10
     assert not caplog.messages
+    assert trash_agents.export(whole, tmp_path / "more.mjs", decks=3)[0].exists()
+    with pytest.raises(InputError, match="run's own policy"):
+        trash_agents.export("hard", earlier)
 
 
 def test_a_model_on_ranks_and_rules_plays_alike_in_memory_as_a_zip_and_exported(tmp_path, caplog):

@@ -158,6 +158,17 @@ def test_training_leaves_the_callers_threads_and_generators_alone(tmp_path, trai
     assert draws(lambda: None) == draws(lambda: trash_agents.train("classic", tmp_path, **settings))
 
 
+def test_the_callers_dtype_and_no_grad_change_nothing(tmp_path):
+    usual = trash_agents.train("classic", tmp_path / "usual", **TINY)
+    torch.set_default_dtype(torch.float64)
+    try:
+        with torch.no_grad():
+            assert same_weights(usual, trash_agents.train("classic", tmp_path / "other", **TINY))
+        assert torch.get_default_dtype() == torch.float64
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
 def test_a_resume_never_goes_backwards(run, tmp_path):
     run(f"train --out mine {FLAGS}")
     before = [(tmp_path / "mine" / name).read_bytes() for name in ("policy.safetensors", "config.toml")]

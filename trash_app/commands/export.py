@@ -11,7 +11,7 @@ from trash_app.options import RulesOption, SetOption, rule_options, share_of
 def export(
     source: Annotated[str, typer.Argument(help="A run folder, a policy file, a MaskablePPO zip, or hard.")],
     out: Annotated[
-        str, typer.Option(metavar="FILE", help="A name that ends in .mjs, .js, .safetensors or .onnx.")
+        str, typer.Option(metavar="FILE", help="A name that ends in .mjs, .js, .cjs, .safetensors or .onnx.")
     ],
     rules: RulesOption = None,
     assignments: SetOption = None,
@@ -49,7 +49,7 @@ def export(
         print("Use it in a page or in Node:")
         print(f"  import {{ advise }} from {json.dumps(f'./{written[0].name}')};")
         return
-    if written[0].suffix.lower() == ".js":
+    if written[0].suffix.lower() in (".js", ".cjs"):
         print("Load it with a script element, which defines TrashPlayer.advise, or in Node:")
         print(f"  const {{ advise }} = require({json.dumps(f'./{written[0].name}')});")
         return

@@ -73,5 +73,8 @@ def _settings(section: "Settings") -> Iterator[str]:
 
     for key, value in section.model_dump().items():
         if not isinstance(value, dict) and key != "rule_list":
-            yield f"# {type(section).model_fields[key].description}"
-            yield tomli_w.dumps({key: value}).rstrip()
+            field = type(section).model_fields[key]
+            yield f"# {field.description}"
+            # Spelt out, it would no longer follow the settings that the user goes on to change.
+            follows = field.default_factory and key not in section.model_fields_set
+            yield from ("# " * bool(follows) + line for line in tomli_w.dumps({key: value}).splitlines())

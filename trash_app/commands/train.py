@@ -42,7 +42,8 @@ def train(
     plan = plan_run(config, out, changes | flags, resume)
     recipe, folder = plan.recipe, plan.folder.path
     doing = "Resuming" if plan.resumes else "Training"
-    say(plain(f"{doing} {folder}: {recipe.rules}, {recipe.trainer} trainer, {recipe.steps:,} steps."))
+    others = f" and {len(recipe.rule_weights()) - 1:,} more rules" * bool(recipe.rule_list)
+    say(plain(f"{doing} {folder}: {recipe.rules}{others}, {recipe.trainer} trainer, {recipe.steps:,} steps."))
     try:
         with progress_bar("Training") as on_progress:
             history = run_plan(plan, on_progress)
@@ -54,6 +55,7 @@ def train(
 
     if history.points:
         measure = score_name(recipe.rules, recipe.progress.against)
+        measure += f" under {recipe.rules}" * bool(others)
         say(plain(f"{'steps':>12} {'seconds':>8}  {measure} (95% interval)"))
     for point in history.points:
         score = score_text(Score(*(point[key] for key in Score._fields)), recipe.rules)

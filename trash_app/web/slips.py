@@ -40,7 +40,9 @@ def costliest(game: Game, review: Review, values: ValueFunction, people: Collect
     ranked.sort(key=lambda each: each[0])
     positions = sorted(position for _, position in ranked[:MOST_SLIPS])
     record = game.record()
-    return [_slip(Game.load(record, moves=each), review.moves[each], values) for each in positions]
+    slips = [_slip(Game.load(record, moves=each), review.moves[each], values) for each in positions]
+    # A hint takes a discard where leaving it gains too little to show, so that is no slip.
+    return [slip for slip in slips if slip.move != review.moves[slip.position].move]
 
 
 def _slip(before: Game, made: MoveReview, values: ValueFunction) -> Slip:

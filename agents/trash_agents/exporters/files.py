@@ -12,7 +12,7 @@ from trash_agents.exporters import javascript
 from trash_agents.exporters.checks import NO_VALUES, VECTORS_FORMAT, Check
 from trash_agents.extras import require
 from trash_agents.network.players import policy_of
-from trash_agents.network.policy_file import POLICY_FORMAT, POLICY_IN_RUN, PolicyFile
+from trash_agents.network.policy_file import KEPT_IN_RUN, POLICY_FORMAT, POLICY_IN_RUN, PolicyFile
 from trash_agents.network.policy_graph import PolicyGraph, network_graph, policy_graph
 from trash_agents.network.shipped import hard_file
 from trash_agents.players.loading import Resolved, is_model, resolve
@@ -40,7 +40,7 @@ _FILES = {
     ],
     **{
         suffix: [
-            (suffix, "exported module", f"(?m)^{javascript.HEADING}"),
+            (suffix, "exported module", rf"(?s)\A(/\*![^*]*\*/\s+)?{javascript.HEADING}"),
             (
                 types,
                 "file of declarations",
@@ -67,7 +67,7 @@ def export(
     Args:
         source: A run folder, a policy file, `hard`, a MaskablePPO model or its zip, or a torch module from
             features to logits. A module that is no stack of linear layers goes only to `.onnx`.
-        out: A name that ends in `.safetensors`, `.onnx`, `.mjs` or `.js`. It replaces only an earlier export.
+        out: A name that ends in `.safetensors`, `.onnx`, `.mjs`, `.js` or `.cjs`. It replaces only an export.
         rules: The rules that `hard`, a model or a zip is to play; by default its own, or else `classic`. In
             JavaScript they are only the defaults of a policy that takes the rules as an input.
         levels: For JavaScript: more levels, each with the share of games that `counter` is to win against it.
@@ -78,7 +78,7 @@ def export(
     target = user_path(out)
     suffix = target.suffix.lower()
     if suffix not in _FILES:
-        raise InputError(f"{out}: the name must end in .mjs, .js, .safetensors or .onnx.")
+        raise InputError(f"{out}: the name must end in .mjs, .js, .cjs, .safetensors or .onnx.")
     if levels and suffix not in javascript.SUFFIXES:
         raise InputError(
             f"{out}: only a JavaScript file holds levels. In Python, give `load` an `overlooks`."
@@ -98,9 +98,8 @@ def export(
             raise InputError(
                 f"{found.name} works on the encoding {file.info.encoding!r}, which cannot be changed."
             )
-    if not (file.info.table_sizes and keeps_any_rules(target, rules, options)):
-        file = file.playing(in_force)
-    file = PolicyFile(file.info.model_copy(update={"rules": in_force}), file.weights)
+    keeps = file.info.table_sizes and keeps_any_rules(target, rules, options)
+    file = file.by_default(in_force) if keeps else file.playing(in_force)
     if suffix == ".safetensors":
         file.write(target)
         return paths
@@ -136,7 +135,9 @@ def _free_paths(target: Path) -> list[Path]:
         if os.path.isdir(path):  # noqa: PTH112 (pathlib's version raises on a long name)
             raise InputError(f"{path}: cannot be written: it is a folder.")
         refuse_to_replace(path, what, re.compile(mark.encode()))
-    if target.name.lower() == POLICY_IN_RUN and is_file(target.with_name("run.json")):
+    is_kept = target.parent.name == KEPT_IN_RUN and is_file(target)
+    run = target.parent.parent if is_kept else target.parent
+    if (is_kept or target.name.lower() == POLICY_IN_RUN) and is_file(run / "run.json"):
         raise InputError(f"{target} is a run's own policy, so it is not replaced. Choose another name.")
     return paths
 

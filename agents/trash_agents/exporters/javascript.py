@@ -30,8 +30,8 @@ from trash_env.support.settings import canonical
 from trash_env.support.versions import POSITION
 
 HEADING = "// A player of Trash, written by trash-env"
-SUFFIXES = {".mjs": ".d.mts", ".js": ".d.ts"}
-"""Of an ES module and of a plain script, each with that of its declarations."""
+SUFFIXES = {".mjs": ".d.mts", ".js": ".d.ts", ".cjs": ".d.cts"}
+"""Of an ES module and of plain scripts, each with that of its declarations."""
 
 _PARTS = Path(__file__).parent / "js"
 _ORDER = ("graph", "reading", "rules", "position", "match", "reasons", "advise")
@@ -42,7 +42,7 @@ _SHARED = {
     cards: "RANKS JACK JOKER SPELLINGS CARD_PATTERN",
     position_file: "POSITION_FORMAT MARKS FACE_DOWN_SLOT EMPTY_SLOT NOTHING GAP_PATTERN",
     rules: "MAX_PLAYERS MAX_DECKS PRESETS",
-    advice: "CARD_WORDS SENTENCES MOVES APPROXIMATE LEAST_CHANCE LEAST_TURNS FEW_CARDS",
+    advice: "CARD_WORDS SENTENCES MOVES NOT_JUDGED APPROXIMATE LEAST_CHANCE LEAST_TURNS FEW_CARDS",
 }
 
 
@@ -99,7 +99,7 @@ def module_bytes(
 
 def declarations_bytes(suffix: str, levels: Mapping[str, float]) -> bytes:
     names, body = " | ".join(map(_literal, levels)), (_PARTS / "advise.d.ts").read_text(encoding="ascii")
-    as_global = f"\nexport as namespace {_GLOBAL};\n" * (suffix == ".js")
+    as_global = f"\nexport as namespace {_GLOBAL};\n" * (suffix != ".mjs")
     return f"{_licence()}export type Level = {names};\n\n{body}{as_global}".encode()
 
 

@@ -36,6 +36,7 @@ from trash_env.support.settings import Count, Settings
 from trash_env.support.versions import OBSERVATION_VERSION, POLICY
 
 POLICY_FORMAT = "trash-env policy"
+KEPT_IN_RUN = "policies"
 POLICY_IN_RUN = "policy.safetensors"
 METADATA_KEY = "trash_env"
 CHECKSUM_KEY = "trash_env_crc32"
@@ -206,6 +207,11 @@ class PolicyFile:
             return cls(info, weights)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
+
+    def by_default(self, rules: Rules) -> Self:
+        """The same network, whose input the rules stay, with these where none are named."""
+        decks = self.info.decks if self.info.encoding == RANKS_AND_RULES else None
+        return type(self)(self.info.model_copy(update={"rules": rules, "encoded_decks": decks}), self.weights)
 
     def playing(self, rules: Rules) -> Self:
         """The same network, recorded as playing these rules. If they are its input, they are folded in."""

@@ -20,7 +20,6 @@ from trash_agents.network.policy_file import PolicyFile, PolicyInfo
 from trash_agents.players.sb3_weights import FLATTEN, architecture_of, policy_file
 from trash_agents.players.spaces import (
     AFTER_VEC_NORMALIZE,
-    ROUNDED,
     Inputs,
     described,
     encoders_for,
@@ -33,6 +32,7 @@ from trash_env.errors import InputError
 from trash_env.indexes import N_ACTIONS
 from trash_env.policy import has_act
 from trash_env.rules import Rules
+from trash_env.single_seat import ROUNDED
 from trash_env.support.arrays import Floats, Int8s, Ints, Seeds
 from trash_env.support.settings import choose
 

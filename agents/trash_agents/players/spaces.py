@@ -15,10 +15,6 @@ AFTER_VEC_NORMALIZE = (
     "it was trained behind VecNormalize, whose statistics it does not hold. If that scaled the rewards only "
     "(norm_obs=False), export it with --scaled-rewards-only, or in Python with scaled_rewards_only=True."
 )
-ROUNDED = (
-    "VecNormalize keeps the int8 space of raw observations, so Stable-Baselines3 rounds what it normalised "
-    'before it learns from it. Give it norm_obs=False, or give the env encoding="ranks".'
-)
 _DECKS = range(1, MAX_DECKS + 1)
 
 

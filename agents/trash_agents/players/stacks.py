@@ -32,6 +32,11 @@ def stack_in(player: ModulePlayer, observations: Int8s, masks: Int8s) -> PolicyF
     """The module as an MLP that ranks the legal actions of these decisions as it does, or else an error."""
     features, legal = player.tensors(observations, masks)
     real = _Run(player.module, features, legal)
+    final, raw = (
+        np.where(masks, each, -np.inf) for each in (player.logits(observations, masks), real.sums[-1])
+    )
+    if np.mean(final[np.arange(len(raw)), raw.argmax(axis=1)] < final.max(axis=1)) > _TOLERANCE:
+        raise InputError(_NO_STACK)  # what follows its softmax changes the move
     widths = [features.shape[1], *(sums.shape[1] for sums in real.sums[:-1])]
     if max(widths) > MAX_WIDTH:
         raise InputError(f"it has a layer of more than {MAX_WIDTH} units.")
@@ -125,19 +130,23 @@ class _Run(TorchDispatchMode):
         """The activations, by their number among the calls that may be one."""
         self._rows, self._outputs, self._count = len(features), outputs, 0
         self._inputs: list[torch.Tensor] = []
+        self._logits: torch.Tensor | None = None
         unfused = torch.jit.optimized_execution(False)  # type: ignore[attr-defined]
         with torch.no_grad(), evaluating(module), unfused, self:
             logits = module(features.clone(), legal)
-        self.sums = [_numbers(each) for each in (*self._inputs, logits)]
+        self.sums = [
+            _numbers(each) for each in (*self._inputs, logits if self._logits is None else self._logits)
+        ]
         """What went into each activation, and last the logits."""
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         name = func.overloadpacket.__name__.strip("_")
         if name == "convolution":  # as dense layers it would be far larger
             raise InputError(_NO_STACK)
-        if name in ("softmax", "log_softmax") and args[0].shape[1:] == (N_ACTIONS,):  # which keep the order
-            return args[0].clone()
-        if name not in _ACTIVATIONS or (name == "clamp" and len(args) > 2):
+        if name in ("softmax", "log_softmax") and args[0].shape[1:] == (N_ACTIONS,) and self._logits is None:
+            self._logits = args[0].clone()
+        is_other_clamp = name.startswith("clamp") and args[1:] != (0,)
+        if name not in _ACTIVATIONS or is_other_clamp or self._logits is not None:
             return func(*args, **kwargs or {})
         self._count += 1
         is_layer = args[0].ndim > 1 and len(args[0]) == self._rows

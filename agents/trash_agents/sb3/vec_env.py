@@ -1,8 +1,6 @@
 """Stable-Baselines3's VecEnv on the compiled engine."""
 
-import logging
 import time
-import traceback
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +9,6 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike
 from stable_baselines3.common import vec_env
 
-from trash_agents.players.spaces import ROUNDED
 from trash_env.core.rule_list import RulesOrList
 from trash_env.core.weighted import Weights
 from trash_env.errors import InputError
@@ -23,6 +20,7 @@ from trash_env.single_seat import (
     TrashVectorEnv,
     checked_autoreset_mode,
     seeds_of_games,
+    warn_of_rounding,
 )
 from trash_env.support.arrays import Bools, Floats
 
@@ -107,8 +105,7 @@ class VecEnv(vec_env.VecEnv):
 
     def reset(self) -> Observations:
         """Start every game. `set_options` may give the first round's `deck`, `sizes` and `first`."""
-        if self._dtype == np.int8 and _called_by_a_normaliser():
-            logging.getLogger(__name__).warning(ROUNDED)
+        warn_of_rounding(self._dtype)
         first, games = self._options[0], np.arange(self.num_envs)
         alike = all(each is first or not (each or first) for each in self._options)
         if alike or not learners_of(self).dealt:
@@ -204,9 +201,3 @@ def _rows(columns: dict[str, Any]) -> Infos:
         for info, value in zip(infos, column, strict=True):
             info[key] = value
     return infos
-
-
-def _called_by_a_normaliser() -> bool:
-    """A wrapper does not make itself known to the env that it wraps."""
-    callers = (frame.f_locals.get("self") for frame, _ in traceback.walk_stack(None))
-    return any(isinstance(each, vec_env.VecNormalize) and each.norm_obs and each.training for each in callers)

@@ -195,12 +195,13 @@ class Run:
 
 @contextlib.contextmanager
 def borrowing_torch(recipe: Recipe) -> Iterator[None]:
-    """Use the recipe's threads, and give back the caller's, and their global generators, afterwards."""
+    """Set torch up for training, and give back the caller's settings and global generators afterwards."""
     threads, python, numpy = torch.get_num_threads(), random.getstate(), np.random.get_state(legacy=False)
-    kind = pick_device(recipe.device).type
+    kind, dtype = pick_device(recipe.device).type, torch.get_default_dtype()
     kind, gpus = ("cuda", range(0)) if kind == "cpu" else (kind, range(getattr(torch, kind).device_count()))
     try:
-        with torch.random.fork_rng(gpus, device_type=kind):
+        with torch.random.fork_rng(gpus, device_type=kind), torch.inference_mode(False), torch.enable_grad():
+            torch.set_default_dtype(torch.float32)
             torch.set_num_threads(thread_count(recipe.threads))
             yield
     except (MemoryError, RuntimeError) as error:
@@ -210,6 +211,7 @@ def borrowing_torch(recipe: Recipe) -> Iterator[None]:
         raise InputError("Out of memory. Lower batch_size, games, horizon or the network's size.") from error
     finally:
         torch.set_num_threads(threads)
+        torch.set_default_dtype(dtype)
         random.setstate(python)
         np.random.set_state(numpy)
 

@@ -18,7 +18,7 @@ from trash_env.encoding import RANKS_AND_RULES
 from trash_env.errors import InputError
 from trash_env.formats.record import Seed
 from trash_env.opponents.task import MAX_OPPONENTS
-from trash_env.rules import PRESETS, Rules, make_rules, rules_from_data
+from trash_env.rules import PRESETS, Rules, lists_every_option, make_rules, rules_from_data
 from trash_env.support.files import PathLike, is_file, names_a_file, read_toml, user_path
 from trash_env.support.settings import Count, Settings, canonical, choose, named
 from trash_env.support.versions import RECIPE, RULES_FILE
@@ -36,6 +36,10 @@ SHIPPED = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3] / "conf
 
 
 def _as_list(typed: object) -> object:
+    if isinstance(typed, os.PathLike):
+        return [os.fspath(typed)]
+    if isinstance(typed, list | tuple):
+        return [os.fspath(each) if isinstance(each, os.PathLike) else each for each in typed]
     if isinstance(typed, str):
         return [part.strip() for part in typed.strip("[]").split(",")]
     return [typed] if isinstance(typed, int) else typed
@@ -84,8 +88,9 @@ class Lookahead(Settings):
 class Ppo(Settings):
     """Settings of trainer = "ppo" (MaskablePPO). A step is one decision of the learner."""
 
-    encoding: Encoding = _setting(
-        "ranks", '"raw", "ranks" or "ranks+rules". Left out: "ranks", and "ranks+rules" for a list of rules.'
+    encoding: Encoding = _following(
+        lambda _: "ranks",
+        '"raw", "ranks" or "ranks+rules". Left out: "ranks", and "ranks+rules" for a list of rules.',
     )
     hidden: Annotated[Hidden, BeforeValidator(_as_list)] = _setting(
         (64, 16), "Units in each hidden layer. The rank policy's last is its scorer's."
@@ -293,10 +298,10 @@ def read_recipe(
     recipe = Recipe.parse(data, str(path))
     options = named(rules, _RULE_KEYS) if isinstance(rules, dict) and not is_list(rules) else {}
     # A run's config.toml spells out all there was to set, and means what it was trained with.
-    if of_a_run := _lists_every_option(options) and data.keys() >= _SECTIONS.keys():
+    if of_a_run := lists_every_option(options) and data.keys() >= _SECTIONS.keys():
         data = RECIPE.migrate(recipe.model_dump(exclude_unset=True) | {"rules": rules})
         recipe = Recipe.parse(data, str(path))
-    if _lists_every_option(options) and "preset" in options:
+    if lists_every_option(options) and "preset" in options:
         notices += _overridden(options["preset"], recipe.rules.as_preset()[0], recipe.rules, options)
     # Not the defaults that a commented copy spells out, nor the settings of a shipped recipe or of a run.
     values, defaults = flat(recipe), flat(Recipe(trainer=recipe.trainer))
@@ -379,7 +384,7 @@ def _edits(changes: Mapping[str, Any], trainer: str) -> dict[str, Any]:
     for section, keys in _SECTIONS.items():
         if isinstance(edits.get(section), Mapping) and not is_list(edits[section]):
             part = named(edits[section], keys)
-            if not _lists_every_option(part):
+            if not lists_every_option(part):
                 del edits[section]
                 edits |= {f"{section}.{key}": value for key, value in part.items()}
     in_use = ("rules", "progress", trainer)
@@ -401,7 +406,7 @@ def _changed_rules(rules: Any, options: dict[str, Any], notices: list[str]) -> R
     if is_list(rules):
         return entries(rules, **options)
     if "preset" not in options:
-        is_stored = isinstance(rules, Mapping) and _lists_every_option(rules)
+        is_stored = isinstance(rules, Mapping) and lists_every_option(rules)
         return make_rules(rules_from_data(rules) if is_stored else rules, **options)
     before, kept = _preset_and_house_rules(rules)
     after = make_rules(kept | options)
@@ -413,14 +418,9 @@ def _preset_and_house_rules(rules: Any) -> tuple[str, dict[str, Any]]:
     """The preset that a recipe's rules start from, and the options that another preset would keep."""
     if isinstance(rules, str | os.PathLike):
         rules = read_toml(rules) if names_a_file(rules, PRESETS) else {"preset": rules}
-    if isinstance(rules, Mapping) and not _lists_every_option(given := named(rules, _RULE_KEYS)):
+    if isinstance(rules, Mapping) and not lists_every_option(given := named(rules, _RULE_KEYS)):
         return given.pop("preset", "classic"), given
     return make_rules(rules).as_preset()
-
-
-def _lists_every_option(rules: Mapping[str, Any]) -> bool:
-    """As a run's config.toml does. Most of them are then a preset's, and nobody's choice."""
-    return rules.keys() >= make_rules().model_dump().keys()
 
 
 def _overridden(preset: str, before: str, rules: Rules, kept: Collection[str]) -> list[str]:

@@ -15,7 +15,13 @@ from typing import Any
 
 import tomli_w
 
-from trash_agents.network.policy_file import METADATA_KEY, POLICY_IN_RUN, read_tensors, write_tensors
+from trash_agents.network.policy_file import (
+    KEPT_IN_RUN,
+    METADATA_KEY,
+    POLICY_IN_RUN,
+    read_tensors,
+    write_tensors,
+)
 from trash_env.errors import InputError
 from trash_env.support.files import (
     PATIENCE_SECONDS,
@@ -77,7 +83,7 @@ class RunFolder:
 
     def kept_policy(self, steps: int) -> Path:
         """Its number is padded, so that the names sort by age."""
-        return self.path / "policies" / f"step-{steps:012}.safetensors"
+        return self.path / KEPT_IN_RUN / f"step-{steps:012}.safetensors"
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:

@@ -38,7 +38,7 @@ export interface Position {
   pile_size?: number | null;
   /** After a reshuffle, the cards left in the stock, in any order. */
   reshuffled_stock?: Cards | null;
-  /** A preset or its options; by default `rules`. A policy that knows one set of rules refuses others. */
+  /** A preset, or options, which change `rules` unless they name a preset. A policy that knows one set of rules refuses others. */
   rules?: string | (Partial<Omit<Rules, "wilds">> & { preset?: string; wilds?: Cards }) | null;
   format?: string;
   version?: number;

@@ -41,12 +41,12 @@ function advise(position, options) {
   const values = match ? valuesAfter(outcomes) : null;
   const chances = values && table.players > 1 ? rotated(values, table.players - mover) : null;
   const kind = action === DRAW ? "draw" : action === TAKE ? "take" : read.hand === null ? "flip" : "wild";
-  const why = reasonFor(read, observation, known, action, overlooked);
   const approximate = read.pile.includes(null);
+  const notes = [known.length < allowed.length && NOT_JUDGED, approximate && APPROXIMATE].filter(Boolean);
   return {
     action,
     move: fill(MOVES[kind], { slot: action - FIRST_SLOT + 1 }),
-    reason: approximate ? `${why} ${APPROXIMATE}` : why,
+    reason: [reasonFor(read, observation, known, action, overlooked), ...notes].join(" "),
     ranking,
     winning_chance: chances && chances[mover],
     winning_chances: chances,

@@ -23,17 +23,18 @@ function readOption(key, typed) {
   refuse(`rules: ${key}`, `expected ${(CHOICES[key] ?? [true, false]).join(" or ")}, not ${shown(typed)}.`);
 }
 
-/** Every option, from a preset's name or an object of options. A position that names none has the file's own. */
+/** Every option, from a preset's name or an object of options. Some options alone change the file's own rules. */
 function readOptions(typed, players) {
-  if (typed == null || (isText(typed) && typed.split(/[/\\]/).pop() === RULES_FILE)) {
-    return { ...OWN_RULES, players, decks: OWN_PACKS[players] };
-  }
-  const given = isText(typed) ? { preset: typed } : named(typed, ["preset", "version", ...OPTIONS], "rules");
+  const isOwn = typed == null || (isText(typed) && typed.split(/[/\\]/).pop() === RULES_FILE);
+  const given = isOwn ? {} : isText(typed) ? { preset: typed } : named(typed, ["preset", "version", ...OPTIONS], "rules");
   const preset = canonical(given.preset ?? "classic");
   if (!entry(PRESETS, preset)) {
     refuse("rules", `${shown(given.preset)} is no preset. Give an object of options, or one of: ${Object.keys(PRESETS).join(", ")}.`);
   }
-  const options = { ...CLASSIC, players, decks: usualPacks(preset, players), ...PRESETS[preset] };
+  const isWhole = "preset" in given || OPTIONS.every((key) => key in given || key === "rounds_to_win");
+  const options = isWhole
+    ? { ...CLASSIC, players, decks: usualPacks(preset, players), ...PRESETS[preset] }
+    : { ...OWN_RULES, players, decks: OWN_PACKS[players] };
   for (const key of OPTIONS) if (key in given) options[key] = readOption(key, given[key]);
   if (options.players !== players) refuse("layouts", `the rules are for ${options.players} players, not ${players}.`);
   return options;

@@ -5,7 +5,7 @@ import { $, avatar, html, radios, range, select } from "./dom.js";
 import { chosenRules, numbers, setUpHouseRules, showRules } from "./house-rules.js";
 import { isReplay, people } from "./moves.js";
 import { openDialog } from "./notices.js";
-import { CHOICES, prefer, preferences, preferLevel } from "./preferences.js";
+import { CHOICES, prefer, preferences, preferLevel, recall } from "./preferences.js";
 import { session, startFrom } from "./session.js";
 
 const COMPUTER_NAMES = ["Chip", "Robo", "Pixel", "Gizmo", "Bolt", "Widget"];
@@ -18,6 +18,8 @@ let setup;
 let seats = [];
 /** The match from which the form was filled in. While that stays, the form keeps what was typed. */
 let filledFrom;
+/** The level that was last picked in the form, if any. */
+let picked;
 
 const seatCount = () => Number(form.elements.players.value);
 
@@ -61,6 +63,8 @@ function seatRow(seat) {
   const onchange = ({ target: { value: player } }) => {
     if (name.value === usualSeat(seat, seats[seat].player).name) name.value = usualSeat(seat, player).name;
     seats[seat] = { name: name.value, player };
+    if (player !== "person") picked = player;
+    for (const unused of seats.slice(seatCount())) if (picked && unused.player !== "person") unused.player = picked;
     picture.replaceWith(picture = avatar(seat, player));
   };
   return html("div", {}, picture, name,
@@ -73,20 +77,20 @@ function showSeats() {
 
 async function deal(event) {
   event.preventDefault();
+  if (picked) preferLevel(picked);
   // A seat that was never in use goes on following the level under Options.
   const usual = usualSeats(seats.length);
   const isOwn = ({ name, player }, seat) => seat < seatCount() || name !== usual[seat].name || player !== usual[seat].player;
   prefer("seats", seats.map((each, seat) => (isOwn(each, seat) ? { ...each } : null)));
   const chosen = named(seats.slice(0, seatCount()));
-  const levels = levelsOf(chosen);
-  if (levels.length === 1) preferLevel(levels[0]);
   const watch = event.submitter.id === "watch";
-  const standIn = (seat) => usualSeat(seat, levels[0] ?? preferences.level);
+  const standIn = (seat) => usualSeat(seat, levelsOf(chosen)[0] ?? preferences.level);
   const seated = chosen.map((each, seat) => (watch && each.player === "person" ? standIn(seat) : each));
   await startFrom(dialog, () => api.newMatch({ ...chosenRules(), players: seated.length }, seated));
 }
 
 function fillForm(state) {
+  picked = undefined;
   const table = state?.table ?? setup.table;
   // The page deals its first match by itself, to seats that nobody chose.
   const isChosen = state && JSON.stringify(seatsOf(state)) !== JSON.stringify(usualSeats(state.seats.length));
@@ -100,6 +104,7 @@ function fillForm(state) {
 }
 
 export function showNewGame() {
+  recall("level", "seats");
   const { state } = session;
   const source = `${state?.id} ${preferences.level} ${state?.seats.map(({ player }) => player)}`;
   if (source !== filledFrom) fillForm(state);

@@ -1,5 +1,5 @@
 // The choices under Options, and what the page remembers of its players.
-// The browser keeps them; a tab reads them once, so no other tab changes it.
+// The browser keeps them; another tab changes nothing in a match that is being played.
 
 const KEY = "trash-env options 1";
 
@@ -26,10 +26,16 @@ function stored() {
   }
 }
 
-for (const [name, value] of Object.entries(stored())) {
-  const known = CHOICES[name]?.some(([choice]) => choice === value);
-  if (known ?? typeof value === typeof preferences[name]) preferences[name] = value;
+/** Take over what was last stored, perhaps by another tab. */
+export function recall(...names) {
+  const found = stored();
+  for (const name of names) {
+    const known = CHOICES[name]?.some(([choice]) => choice === found[name]);
+    if (known ?? typeof found[name] === typeof preferences[name]) preferences[name] = found[name];
+  }
 }
+
+recall(...Object.keys(preferences));
 
 export function prefer(name, value) {
   preferences[name] = value;
