@@ -3,7 +3,7 @@
 import reprlib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,7 @@ from trash_agents.solver import ESTIMATES
 from trash_agents.values import oracle
 from trash_env.cards import JACK, RANKS
 from trash_env.core.actions import bits_of, checked_action, checked_actions, refuse_illegal
-from trash_env.core.values import TIE, SolvedValues, ValueFunction, action_values_of, best_actions
+from trash_env.core.values import TIE, SolvedValues, ValueFunction, action_values_of
 from trash_env.errors import InputError
 from trash_env.game import Game, states_of
 from trash_env.indexes import (
@@ -113,16 +113,10 @@ def advise(
     known = [action for action in allowed if action in ours]
     mask = np.isin(np.arange(N_ACTIONS), known).astype(np.int8)
     values = oracle(typed.rules)
-    action_values, ranking = (
-        values.action_values(observation),
-        _ranking(load(player, typed.rules), observation, mask),
-    )
-    if (
-        player.source is hard_file()
-        and ranking == [DRAW, TAKE]
-        and not _leaving_shows(typed.rules, action_values)
-    ):
-        ranking.reverse()
+    ranking = _ranking(load(player, typed.rules), observation, mask)
+    action_values: Any = values.action_values(observation)
+    if player.source is hard_file() and ranking:
+        ranking, action_values = _as_a_hint(typed.rules, ranking, action_values)
     ranking += [action for action in allowed if action not in ours]
     chances, alone = values.values(observation), typed.rules.players == 1
     value, estimated = float(chances[0]), values.exact and not values.is_exact(observation)
@@ -168,8 +162,12 @@ def _ranking(policy: Policy, observation: Int8s, mask: Int8s) -> list[int]:
     return [*ranking, *np.flatnonzero(left).tolist()]
 
 
-def _leaving_shows(rules: Rules, values: Doubles) -> bool:
-    return values[DRAW] > values[TAKE] and _differ(rules, values[DRAW], values[TAKE])
+def _as_a_hint(rules: Rules, ranking: list[int], values: Doubles) -> tuple[list[int], Doubles | None]:
+    """The ranking, with a discard left only for a gain that shows; and the values, if they bear it out."""
+    best = max(ranking, key=values.__getitem__)
+    if ranking == [DRAW, TAKE] and not (best == DRAW and _differ(rules, values[DRAW], values[TAKE])):
+        ranking = [TAKE, DRAW]
+    return ranking, None if _differ(rules, values[best], values[ranking[0]]) else values
 
 
 class Hint(NamedTuple):
@@ -180,19 +178,24 @@ class Hint(NamedTuple):
 
 
 def hint(game: Game, values: ValueFunction) -> Hint:
-    """The best move by these values, in the words of `advise`."""
+    """The hint of `advise`, corrected by solved values. A network's values are noisier than its choices."""
     if not game.deciding:
         raise InputError("There is nothing to choose now.")
-    seen, action_values = game.observe(), action_values_of(states_of(game), values, game.rules.players)
-    estimated = isinstance(values, SolvedValues) and not values.is_exact(seen["observation"][None])[0]
-    action, mask = int(best_actions(action_values)[0]), seen["action_mask"]
-    action = TAKE if mask[TAKE] and not _leaving_shows(game.rules, action_values[0]) else action
-    found = _explained(game.rules, seen["observation"], mask, action, action_values[0], estimated)
+    rules, seen = game.rules, game.observe()
+    observation, mask = seen["observation"], seen["action_mask"]
+    action_values = action_values_of(states_of(game), values, rules.players)[0]
+    ranking, estimated = _ranking(load("hard", rules), observation, mask), False
+    if isinstance(values, SolvedValues):
+        best = max(action_values[ranking])
+        ranking.sort(key=lambda action: _differ(rules, best, action_values[action]))
+        estimated = not values.is_exact(observation[None])[0]
+    ranking, figures = _as_a_hint(rules, ranking, action_values)
+    found = _explained(rules, observation, mask, ranking[0], figures, estimated)
     return found._replace(advice=found.advice.capitalize())
 
 
 def _explained(
-    rules: Rules, observation: Int8s, mask: Int8s, action: int, values: Doubles, estimated: bool
+    rules: Rules, observation: Int8s, mask: Int8s, action: int, values: Doubles | None, estimated: bool
 ) -> Hint:
     piles = {DRAW: "draw", TAKE: "take"}
     kind = piles.get(action, "wild" if observation[AT_HAND] else "flip")

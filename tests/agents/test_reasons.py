@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 from tables import moments, random_table
 
-from trash_agents.advice import reason
-from trash_env import make_rules, observe_position
+import trash_agents
+from trash_agents.advice import hint, reason
+from trash_agents.values import value_function
+from trash_env import Game, make_rules, observe_position
 
 
 def why(rules, layouts, action, values=None, **position):
@@ -112,3 +114,20 @@ def test_every_decision_at_any_table_has_a_reason():
     text = "\n".join(said)
     assert not re.search(r"\b(100|0)(\.0)?%|you (.*%) to win, and .* gives \3|[{}]", text)
     assert len(set(said)) > 100
+
+
+@pytest.mark.parametrize("rules", [make_rules("locked"), make_rules("family", players=4, locked_wilds=True)])
+def test_a_hint_never_argues_against_its_move_and_only_solved_values_correct_it(rules):
+    values, random = value_function(rules), np.random.default_rng(0)
+    for seed in range(12):
+        game = Game(rules, seed)
+        while len(game.moves) < 100 and not game.over:
+            if game.deciding and len(game.legal_moves()) > 1:
+                advised, hinted = trash_agents.advise(game.position()), hint(game, values)
+                assert "But" not in advised.reason + hinted.reason
+                if rules.players > 2:
+                    assert (advised.action, advised.reason) == (hinted.move, hinted.reason)
+                else:
+                    after = trash_agents.oracle(rules).action_values(advised.observation)
+                    assert after[hinted.move] > np.nanmax(after) - 0.001
+            game.step(random.choice(game.legal_moves()))
