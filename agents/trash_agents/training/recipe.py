@@ -122,7 +122,12 @@ class Ppo(Settings):
     )
     gae_lambda: float = _setting(0.8, "The lambda of generalised advantage estimation.", ge=0, le=1)
     clip_range: float = _setting(0.2, "How far one update may move the policy.", gt=0)
-    entropy: float = _setting(0.01, "The weight of the entropy bonus.", ge=0)
+    entropy: float = _following(
+        # Under regret, a policy learns so fast to take every discard that it stops trying anything else.
+        lambda above: 0.1 if above("reward") == "regret" else 0.01,
+        'The weight of the entropy bonus. Left out: 0.1 for "regret", and else 0.01.',
+        ge=0,
+    )
     one_round: bool = _setting(
         True, "An episode is one round, of any size: a far clearer signal than a match."
     )
