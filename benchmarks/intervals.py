@@ -42,7 +42,7 @@ def ever_less(bot: Overlooks, rows: int) -> bool:
     return bot.random.random() < 0.5 * 0.997**bot.calls
 
 
-def in_moods(bot: Overlooks, rows: int) -> bool:
+def in_spells(bot: Overlooks, rows: int) -> bool:
     bot.careless ^= bot.random.random() < 0.1
     return bot.careless
 
@@ -77,7 +77,7 @@ CASES = {
     "rows": Case("a coin for each row", against_greedy(each_row), TWO, MATCHES, exact),
     "calls": Case("one coin a call", against_greedy(each_call), TWO, MATCHES, exact),
     "changes": Case("one coin a call, ever less often", against_greedy(ever_less), TWO, MATCHES, None),
-    "moods": Case("moods of ten calls", against_greedy(in_moods), TWO, MATCHES, None),
+    "spells": Case("spells of about ten calls", against_greedy(in_spells), TWO, MATCHES, None),
     "three": Case("three different players", three, THREE, MATCHES, from_a_long_run),
     "sampled": Case(
         "`hard` among `counter`s, `family` for four, 200 matches",
