@@ -1,4 +1,4 @@
-"""The benchmark's reference results and their picture. About 45 minutes of one core."""
+"""The benchmark's reference results and their picture. About an hour of one core."""
 
 import argparse
 import functools
