@@ -33,7 +33,7 @@ def test_ppo_learns_to_take_the_discard(tmp_path):
 def test_lookahead_learns_to_place_wilds_better_than_counter_without_the_solver(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(solver.ExactValues, "__init__", None)
-        folder = trash_agents.train("locked", tmp_path, steps=250_000, points=0)
+        folder = trash_agents.train("locked", tmp_path, steps=400_000, points=0)
     learner, counter = trash_agents.evaluate([folder, "counter"], "locked", 600, 0).players
     assert learner.marks.given_away < counter.marks.given_away / 3
 
