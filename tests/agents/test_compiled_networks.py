@@ -69,15 +69,14 @@ def test_it_agrees_with_its_definition_and_plays_every_clear_best_move(name):
     file = FILES[name]()
     policy, (observations, masks) = policy_of(file, file.info.rules), decisions(file.info.rules, 7, 150)
     logits, outcomes = by_definition(file, observations)
-    rounding = 5e-5 + 5e-6 * abs(logits[masks != 0]).max()  # float32's grows with the largest term
     np.testing.assert_allclose(
-        policy.logits(observations, masks)[masks != 0], logits[masks != 0], atol=rounding
+        policy.logits(observations, masks)[masks != 0], logits[masks != 0], atol=5e-5, rtol=5e-6
     )
     if outcomes is not None:
         np.testing.assert_allclose(policy.outcomes(observations), outcomes, atol=1e-5)
     logits[masks == 0] = -np.inf
     played = logits[np.arange(len(masks)), policy.act(observations, masks)]
-    assert (played > logits.max(axis=1) - 2 * rounding).all()
+    assert (played > logits.max(axis=1) - 1e-4).all()
 
 
 @pytest.mark.parametrize("name", FILES)
